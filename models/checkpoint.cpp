@@ -73,6 +73,12 @@ void Checkpoint::add_file(const std::filesystem::path& file) {
   }
 }
 
+std::vector<std::filesystem::path> Checkpoint::files() const {
+  std::set<std::filesystem::path> files;
+  for (const auto& [name, entry] : entries_) files.insert(entry.file);
+  return {files.begin(), files.end()};
+}
+
 at::Tensor Checkpoint::read(const std::string& name, at::IntArrayRef expected_shape) const {
   if (!contains(name)) fail("the checkpoint in ", folder_.string(), " lacks the tensor ", name);
   const Entry& entry = entries_.at(name);

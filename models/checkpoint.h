@@ -15,6 +15,9 @@ class Checkpoint {
   // Reads the headers only, and refuses a file that is shorter than its header says.
   explicit Checkpoint(const std::filesystem::path& folder);
 
+  // The files that hold the weights, sorted.
+  std::vector<std::filesystem::path> files() const;
+
   bool contains(const std::string& name) const { return entries_.contains(name); }
 
   // A CPU tensor in the stored type. It maps its part of the file, so drop it once it is packed.
