@@ -3,5 +3,5 @@ find_package(fmt REQUIRED)
 pkg_check_modules(FFmpeg REQUIRED IMPORTED_TARGET GLOBAL libavformat libavcodec libswresample libavutil)
 
 ws_library(ws_audio
-  SOURCES byte_source.cpp decode.cpp frame_decoder.cpp reader.cpp resampler.cpp
+  SOURCES byte_source.cpp decode.cpp frame_decoder.cpp mixer.cpp reader.cpp resampler.cpp spool.cpp
   PRIVATE PkgConfig::FFmpeg fmt::fmt)

@@ -18,6 +18,19 @@ constexpr std::string_view kNotAudio = "not audio in a known format, or damaged"
 
 int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); }
 
+// To learn what a stream is, FFmpeg may decode some of it. Pictures would cost time, and SVG can name other files.
+const std::string& audio_decoders() {
+  static const std::string names = [] {
+    std::string list;
+    void* position = nullptr;
+    while (const AVCodec* codec = av_codec_iterate(&position)) {
+      if (codec->type == AVMEDIA_TYPE_AUDIO && av_codec_is_decoder(codec) != 0) list.append(codec->name).append(",");
+    }
+    return list;
+  }();
+  return names;
+}
+
 Handle<AVFormatContext> open_container(AVIOContext* io, const std::filesystem::path& name) {
   static std::once_flag silenced;
   std::call_once(silenced, av_log_set_level, AV_LOG_QUIET);
@@ -33,6 +46,7 @@ Handle<AVFormatContext> open_container(AVIOContext* io, const std::filesystem::p
   // Demuxers reach other files either through this callback or through a protocol of their own choosing.
   format->io_open = refuse_to_open;
   check(av_opt_set(format.get(), "protocol_whitelist", "none", 0), "cannot restrict FFmpeg");
+  check(av_opt_set(format.get(), "codec_whitelist", audio_decoders().c_str(), 0), "cannot restrict FFmpeg");
   format->pb = io;
   AVFormatContext* opened = format.release();  // A failed open frees it.
   check(avformat_open_input(&opened, "", kind, nullptr), kNotAudio);
@@ -58,11 +72,12 @@ FrameDecoder::FrameDecoder(AVIOContext* io, const std::filesystem::path& name) :
   open_codec();
   // Only the extension spoke for this format: there is neither a header nor a packet.
   if (!packet_waiting_ && codec_->sample_rate <= 0) throw std::runtime_error(std::string(kNotAudio));
+  channels_ = codec_->ch_layout.nb_channels;
 }
 
 // The rule of the ffmpeg program: the default stream, then the one with most channels, then the first.
 void FrameDecoder::choose_stream() {
-  if (!header_is_enough(*format_)) check(avformat_find_stream_info(format_.get(), nullptr), kNotAudio);
+  const int probed = header_is_enough(*format_) ? 0 : avformat_find_stream_info(format_.get(), nullptr);
   const auto rank = [](const AVStream* stream) {
     return std::pair((stream->disposition & AV_DISPOSITION_DEFAULT) != 0, stream->codecpar->ch_layout.nb_channels);
   };
@@ -72,6 +87,7 @@ void FrameDecoder::choose_stream() {
     if (stream_ == nullptr || rank(stream) > rank(stream_)) stream_ = stream;
   }
   if (stream_ == nullptr) throw std::runtime_error("it has no audio stream");
+  check(probed, kNotAudio);
   for (AVStream* stream : streams) {
     if (stream != stream_) stream->discard = AVDISCARD_ALL;
   }

@@ -24,6 +24,7 @@ class FrameDecoder {
   double frame_seconds() const;
 
   std::optional<double> stated_seconds() const;
+  int channels() const { return channels_; }
 
  private:
   void choose_stream();
@@ -37,6 +38,7 @@ class FrameDecoder {
   Handle<AVCodecContext> codec_;
   Handle<AVPacket> packet_ = own(av_packet_alloc());
   Handle<AVFrame> frame_ = own(av_frame_alloc());
+  int channels_ = 0;
   bool packet_waiting_ = false;
   bool draining_ = false;
   int64_t first_timestamp_ = AV_NOPTS_VALUE;

@@ -34,10 +34,12 @@ auto naming_errors(std::string_view name, const Action& action) {
 class AudioReader::Stream {
  public:
   template <class Bytes>
-  Stream(const Bytes& bytes, std::string_view name) : name_(name), source_(bytes), decoder_(source_.io(), name_) {}
+  Stream(const Bytes& bytes, std::string_view name, std::optional<int> channel)
+      : name_(name), channel_(channel), source_(bytes), decoder_(source_.io(), name_) {}
 
   const std::string& name() const { return name_; }
   std::optional<double> stated_seconds() const { return decoder_.stated_seconds(); }
+  int channels() const { return decoder_.channels(); }
 
   size_t read(std::span<float> samples) {
     size_t written = 0;
@@ -84,26 +86,27 @@ class AudioReader::Stream {
 
   void seek(int64_t sample) {
     if (!decoder_.seek(static_cast<double>(sample) / kSampleRate)) return;
-    resampler_ = audio::Resampler(kSampleRate);
+    resampler_ = audio::Resampler(kSampleRate, channel_);
     start_block(decoder_.next());
     block_start_ = ended_ ? sample : std::llround(decoder_.frame_seconds() * kSampleRate);
   }
 
   std::string name_;
+  std::optional<int> channel_;
   audio::ByteSource source_;
   audio::FrameDecoder decoder_;
-  audio::Resampler resampler_{kSampleRate};
+  audio::Resampler resampler_{kSampleRate, channel_};
   std::vector<float> block_;  // One frame, resampled.
   int64_t block_start_ = 0;
   size_t used_ = 0;
   bool ended_ = false;
 };
 
-AudioReader::AudioReader(const std::filesystem::path& path)
-    : stream_(naming_errors(path.native(), [&] { return std::make_unique<Stream>(path, path.native()); })) {}
+AudioReader::AudioReader(const std::filesystem::path& path, std::optional<int> channel)
+    : stream_(naming_errors(path.native(), [&] { return std::make_unique<Stream>(path, path.native(), channel); })) {}
 
-AudioReader::AudioReader(std::span<const std::byte> bytes, std::string_view name)
-    : stream_(naming_errors(name, [&] { return std::make_unique<Stream>(bytes, name); })) {}
+AudioReader::AudioReader(std::span<const std::byte> bytes, std::string_view name, std::optional<int> channel)
+    : stream_(naming_errors(name, [&] { return std::make_unique<Stream>(bytes, name, channel); })) {}
 
 AudioReader::AudioReader(AudioReader&&) noexcept = default;
 AudioReader& AudioReader::operator=(AudioReader&&) noexcept = default;
@@ -118,6 +121,8 @@ void AudioReader::skip(int64_t count) {
 }
 
 std::optional<double> AudioReader::stated_seconds() const { return stream_->stated_seconds(); }
+
+int AudioReader::channels() const { return stream_->channels(); }
 
 const std::string& AudioReader::name() const { return stream_->name(); }
 

@@ -17,9 +17,10 @@ class AudioReader {
  public:
   static constexpr int kSampleRate = 16000;
 
-  explicit AudioReader(const std::filesystem::path& path);
+  // `channel` counts from 0. Without one they are mixed, and stereo is subtracted where its sum would cancel.
+  explicit AudioReader(const std::filesystem::path& path, std::optional<int> channel = std::nullopt);
   // `bytes` are a whole file, and must outlive the reader.
-  AudioReader(std::span<const std::byte> bytes, std::string_view name);
+  AudioReader(std::span<const std::byte> bytes, std::string_view name, std::optional<int> channel = std::nullopt);
   AudioReader(AudioReader&&) noexcept;
   AudioReader& operator=(AudioReader&&) noexcept;
   ~AudioReader();
@@ -32,6 +33,9 @@ class AudioReader {
 
   // The length that the header states, if it states one.
   std::optional<double> stated_seconds() const;
+
+  // At the start of the audio.
+  int channels() const;
 
   const std::string& name() const;
 

@@ -11,6 +11,7 @@ ws_library(ws_text
     languages.cpp
     normalizer.cpp
     number_words.cpp
+    script.cpp
     spoken_number.cpp
     tokenizer.cpp
     unicode.cpp

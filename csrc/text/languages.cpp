@@ -94,6 +94,16 @@ std::string language_code(std::string_view name_or_code) {
                   name_or_code, fmt::join(kLanguages | std::views::transform(&Language::code), ", ")));
 }
 
+std::string language_name(std::string_view code) {
+  const auto* language = std::ranges::find(kLanguages, code, &Language::code);
+  if (language == std::end(kLanguages)) return std::string(code);
+  std::string name(language->name);
+  for (size_t i = 0; i < name.size(); ++i) {
+    if (i == 0 || name[i - 1] == ' ') name[i] += 'A' - 'a';
+  }
+  return name;
+}
+
 bool is_unspaced(std::string_view code) { return std::ranges::find(kUnspaced, code) != std::end(kUnspaced); }
 
 }  // namespace ws

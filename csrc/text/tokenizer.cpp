@@ -25,6 +25,10 @@ std::vector<int32_t> Tokenizer::encode(std::string_view text) const {
 }
 
 std::string Tokenizer::decode(std::span<const int32_t> tokens) const {
+  return unicode::to_utf8(unicode::from_utf8(bytes(tokens)));
+}
+
+std::string Tokenizer::bytes(std::span<const int32_t> tokens) const {
   const Vocabulary& vocabulary = state_->vocabulary;
   std::string bytes;
   // An unlisted id is no error: older checkpoints leave their timestamp tokens out of the files.
@@ -35,7 +39,7 @@ std::string Tokenizer::decode(std::span<const int32_t> tokens) const {
       bytes += vocabulary.pieces[token];
     }
   }
-  return unicode::to_utf8(unicode::from_utf8(bytes));
+  return bytes;
 }
 
 std::optional<int32_t> Tokenizer::special_id(std::string_view name) const {

@@ -24,6 +24,9 @@ class Tokenizer {
   // Drops special and timestamp tokens and keeps the leading space. Broken characters become U+FFFD.
   std::string decode(std::span<const int32_t> tokens) const;
 
+  // As decode, but a character that is cut stays cut.
+  std::string bytes(std::span<const int32_t> tokens) const;
+
   // `name` is the full spelling, such as "<|startoftranscript|>".
   std::optional<int32_t> special_id(std::string_view name) const;
 

@@ -1,6 +1,11 @@
 #include <gmock/gmock.h>
+#include <netinet/in.h>
+#include <sys/inotify.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <limits>
+#include <map>
 #include <random>
 
 #include "csrc/audio/decode.h"
@@ -65,6 +70,45 @@ TEST_F(DecodeErrors, PlaylistsAreNotFollowed) {
   expect_error(folder.write("list.ffconcat", script), "playlist");
   expect_error(folder.write("disguised.wav", script), "playlist");
   expect_error(folder.write("list.m3u8", playlist), "playlist");
+}
+
+TEST_F(DecodeErrors, NothingThatAFileNamesIsOpened) {
+  const int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof(address);
+  ASSERT_EQ(bind(listener, reinterpret_cast<sockaddr*>(&address), size), 0);
+  ASSERT_EQ(listen(listener, 16), 0);
+  ASSERT_EQ(getsockname(listener, reinterpret_cast<sockaddr*>(&address), &size), 0);
+  const std::string url = "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port)) + "/other.wav";
+
+  const std::string other = folder.write("other.wav", wav(tone(440, 1)));
+  const int watcher = inotify_init1(IN_NONBLOCK);
+  ASSERT_GE(inotify_add_watch(watcher, other.c_str(), IN_OPEN), 0);
+  ASSERT_GE(inotify_add_watch(watcher, folder.write("film.sub", "subtitles").c_str(), IN_OPEN), 0);
+
+  for (const std::string& target : {other, "file://" + other, url}) {
+    for (const auto& [name, text] : std::map<std::string, std::string>{
+             {"list.ffconcat", "ffconcat version 1.0\nfile " + target + "\n"},
+             {"list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n" + target + "\n#EXT-X-ENDLIST\n"},
+             {"list.mpd",
+              "<MPD profiles='urn:mpeg:dash:profile:isoff-on-demand:2011'><Period><AdaptationSet "
+              "contentType='audio'><Representation><BaseURL>" +
+                  target + "</BaseURL></Representation></AdaptationSet></Period></MPD>"},
+             {"picture.svg",
+              "<?xml version='1.0'?>\n<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'>"
+              "<image href='" +
+                  target + "'/></svg>"},
+             {"film.idx", "# VobSub index file, v7\nid: en, index: 0\n"}}) {
+      expect_error(folder.write(name, text), "");
+    }
+  }
+  std::array<char, 1024> events{};
+  EXPECT_LT(accept(listener, nullptr, nullptr), 0);
+  EXPECT_LT(read(watcher, events.data(), events.size()), 0);
+  decode_audio(other);
+  EXPECT_GT(read(watcher, events.data(), events.size()), 0) << "the watch sees nothing";
+  close(watcher);
+  close(listener);
 }
 
 TEST_F(DecodeErrors, AFileOverTheLimitCanStillBeReadInParts) {

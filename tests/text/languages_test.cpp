@@ -33,5 +33,11 @@ TEST(Languages, KnowsUnspacedScripts) {
   for (const char* code : {"en", "hi", "ko", ""}) EXPECT_FALSE(is_unspaced(code)) << code;
 }
 
+TEST(Languages, CodesHaveNames) {
+  EXPECT_EQ(language_name("hi"), "Hindi");
+  EXPECT_EQ(language_name("ht"), "Haitian Creole");
+  EXPECT_EQ(language_name("xx"), "xx");
+}
+
 }  // namespace
 }  // namespace ws

@@ -107,6 +107,15 @@ TEST(Tokenizer, DecodesAnyTokensToValidUtf8) {
   });
 }
 
+TEST(Tokenizer, ACharacterMaySpanTokens) {
+  const Tokenizer tokenizer(tiny_dir());
+  const Tokens tokens = tokenizer.encode("龘");
+  ASSERT_GT(tokens.size(), 1);
+  const auto first = std::span(tokens).first(1);
+  EXPECT_EQ(tokenizer.decode(first), "\ufffd");
+  EXPECT_EQ(tokenizer.bytes(first) + tokenizer.bytes(std::span(tokens).subspan(1)), "龘");
+}
+
 TEST(Tokenizer, ThreadsMayRaceToTheFirstEncode) {
   const Tokenizer tokenizer(tiny_dir());
   std::vector<std::future<Tokens>> results(4);
