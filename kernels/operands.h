@@ -85,7 +85,7 @@ struct PageTable {
   at::Tensor bias;    // [pool pages, kPageFrames] fp32: Clips::key_bias
 };
 
-// One layer's pool of cross-attention pages. The order within a page is the back end's own.
+// One layer's pool of cross-attention pages. The order within each tensor is the back end's own.
 struct CrossKv {
   at::Tensor keys;          // [heads, pool pages, kPageFrames * kHeadSize]
   at::Tensor values;        // the same

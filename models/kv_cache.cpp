@@ -53,7 +53,7 @@ std::vector<CrossKv> make_cross_cache(const Whisper& model, int64_t slots) {
   const PageTable table{.pages = at::arange(pages, at::TensorOptions(device).dtype(at::kInt)).view({slots, -1}),
                         .frames = allocate({slots}, at::kInt, device),
                         .bias = allocate({pages, kPageFrames}, at::kFloat, device)};
-  const bool quantized = is_quantized(model.precision);
+  const bool quantized = model.plan.quantizes(kCrossCache);
   const auto pool = [&] {
     return allocate({heads, pages, kPageFrames * kHeadSize}, quantized ? at::kChar : model.activation_dtype, device);
   };

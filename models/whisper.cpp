@@ -9,10 +9,12 @@
 namespace ws {
 namespace {
 
+constexpr const char* kVocabulary = "proj_out";
+
 class Packer {
  public:
   Packer(const Whisper& model, const Whisper::TensorSource& source)
-      : source_(source), ops_(model.ops), precision_(model.precision), width_(model.config.width) {}
+      : source_(source), ops_(model.ops), plan_(model.plan), width_(model.config.width) {}
 
   at::Tensor read(const std::string& name, at::IntArrayRef shape) const {
     return source_("model." + name, shape, false);
@@ -28,11 +30,16 @@ class Packer {
 
   Weight conv(const std::string& name, int64_t channels) const {
     return ops_.pack_conv(read(name + ".weight", {width_, channels, 3}), read(name + ".bias", {width_}),
-                          ops_.float_precision(precision_));
+                          ops_.float_precision(plan_.precision));
+  }
+
+  Precision precision(const std::string& product) const {
+    return plan_.quantizes(product) ? plan_.precision : ops_.float_precision(plan_.precision);
   }
 
   Weight linear(const std::string& name, int64_t outputs, int64_t inputs) const {
-    return ops_.pack_linear(read(name + ".weight", {outputs, inputs}), read(name + ".bias", {outputs}), precision_);
+    return ops_.pack_linear(read(name + ".weight", {outputs, inputs}), read(name + ".bias", {outputs}),
+                            precision(name));
   }
 
   // Projections of the same input, such as "qkv", as one product. Keys have no bias.
@@ -46,7 +53,8 @@ class Packer {
     }
     // Not from the heap, where temporaries this large would leave holes that stay resident.
     at::Tensor joined = allocate({std::ssize(letters) * width_, width_}, matrices.front().scalar_type());
-    return ops_.pack_linear(at::cat_out(joined, matrices), at::cat(biases), precision_);
+    return ops_.pack_linear(at::cat_out(joined, matrices), at::cat(biases),
+                            precision(c10::str(attention, ".", letters, "_proj")));
   }
 
   Block attention(const std::string& name, std::string_view letters) const {
@@ -61,17 +69,43 @@ class Packer {
  private:
   const Whisper::TensorSource& source_;
   Ops& ops_;
-  Precision precision_;
+  const Plan& plan_;
   int64_t width_;
 };
 
 }  // namespace
 
-Whisper::Whisper(WhisperConfig config_in, const TensorSource& source, Ops& ops, Precision precision)
-    : config(std::move(config_in)),
+std::vector<std::pair<std::string, Weight*>> WhisperWeights::products() {
+  std::vector<std::pair<std::string, Weight*>> all;
+  std::string layer;
+  const auto add = [&](Block& block, const char* in, const char* out) {
+    all.insert(all.end(), {{layer + in, &block.in}, {layer + out, &block.out}});
+  };
+  for (size_t i = 0; i < encoder.size(); ++i) {
+    layer = c10::str("encoder.layers.", i, ".");
+    add(encoder[i].attention, "self_attn.qkv_proj", "self_attn.out_proj");
+    add(encoder[i].mlp, "fc1", "fc2");
+  }
+  for (size_t i = 0; i < decoder.size(); ++i) {
+    layer = c10::str("decoder.layers.", i, ".");
+    add(decoder[i].self_attention, "self_attn.qkv_proj", "self_attn.out_proj");
+    all.emplace_back(layer + "encoder_attn.kv_proj", &decoder[i].cross_kv);
+    add(decoder[i].cross_attention, "encoder_attn.q_proj", "encoder_attn.out_proj");
+    add(decoder[i].mlp, "fc1", "fc2");
+  }
+  all.emplace_back(kVocabulary, &vocabulary);
+  return all;
+}
+
+Whisper::Whisper(WhisperConfig config_in, WhisperWeights weights, Ops& ops, Plan plan_in)
+    : WhisperWeights(std::move(weights)),
+      config(std::move(config_in)),
       ops(ops),
-      precision(precision),
-      activation_dtype(operand_dtype(ops.float_precision(precision))) {
+      plan(std::move(plan_in)),
+      activation_dtype(operand_dtype(ops.float_precision(plan.precision))) {}
+
+Whisper::Whisper(WhisperConfig config_in, const TensorSource& source, Ops& ops, const Plan& plan_in)
+    : Whisper(std::move(config_in), WhisperWeights(), ops, plan_in) {
   const Packer pack(*this, source);
 
   // The largest tensor comes first, while memory has the most room for its unpacked form.
@@ -79,9 +113,9 @@ Whisper::Whisper(WhisperConfig config_in, const TensorSource& source, Ops& ops, 
   const std::string table = "decoder.embed_tokens.weight";
   token_embeddings = pack.copy(table, table_shape, activation_dtype);
   if (const at::Tensor untied = source("proj_out.weight", table_shape, true); untied.defined()) {
-    vocabulary = ops.pack_linear(untied, {}, precision);
+    vocabulary = ops.pack_linear(untied, {}, pack.precision(kVocabulary));
   } else {
-    vocabulary = ops.pack_linear(pack.read(table, table_shape), {}, precision);
+    vocabulary = ops.pack_linear(pack.read(table, table_shape), {}, pack.precision(kVocabulary));
   }
 
   mel_filters = ops.pack_mel(mel_filter_bank(config.mels));
@@ -103,13 +137,13 @@ Whisper::Whisper(WhisperConfig config_in, const TensorSource& source, Ops& ops, 
   decoder_norm = pack.norm("decoder.layer_norm");
 }
 
-Whisper Whisper::load(const std::filesystem::path& folder, Ops& ops, Precision precision) {
+Whisper Whisper::load(const std::filesystem::path& folder, Ops& ops, const Plan& plan) {
   WhisperConfig config = WhisperConfig::load(folder);
   const Checkpoint checkpoint(folder);
   const auto source = [&](const std::string& name, at::IntArrayRef shape, bool optional) {
     return optional && !checkpoint.contains(name) ? at::Tensor() : checkpoint.read(name, shape);
   };
-  return {std::move(config), source, ops, precision};
+  return {std::move(config), source, ops, plan};
 }
 
 }  // namespace ws

@@ -5,17 +5,12 @@
 #include <vector>
 
 #include "models/layers.h"
+#include "models/plan.h"
 #include "models/whisper_config.h"
 
 namespace ws {
 
-struct Whisper {
-  // A CPU tensor of any float type, by its name in transformers, or an undefined one if `optional` and absent.
-  using TensorSource = std::function<at::Tensor(const std::string& name, at::IntArrayRef shape, bool optional)>;
-
-  Whisper(WhisperConfig config, const TensorSource& source, Ops& ops, Precision precision);
-  static Whisper load(const std::filesystem::path& folder, Ops& ops, Precision precision);
-
+struct WhisperWeights {
   struct EncoderLayer {
     Block attention;
     Block mlp;
@@ -26,11 +21,6 @@ struct Whisper {
     Weight cross_kv;
     Block mlp;
   };
-
-  WhisperConfig config;
-  Ops& ops;
-  Precision precision;
-  at::ScalarType activation_dtype;
 
   Weight mel_filters;
   Weight conv1;
@@ -44,6 +34,24 @@ struct Whisper {
   std::vector<DecoderLayer> decoder;
   Norm decoder_norm;
   Weight vocabulary;
+
+  // The products that a plan can quantise, by the names that it knows them by, in the order of the model.
+  std::vector<std::pair<std::string, Weight*>> products();
+};
+
+struct Whisper : WhisperWeights {
+  // A CPU tensor of any float type, by its name in transformers, or an undefined one if `optional` and absent.
+  using TensorSource = std::function<at::Tensor(const std::string& name, at::IntArrayRef shape, bool optional)>;
+
+  Whisper(WhisperConfig config, const TensorSource& source, Ops& ops, const Plan& plan);
+  // From weights that `ops` has packed for `plan`.
+  Whisper(WhisperConfig config, WhisperWeights weights, Ops& ops, Plan plan);
+  static Whisper load(const std::filesystem::path& folder, Ops& ops, const Plan& plan);
+
+  WhisperConfig config;
+  Ops& ops;
+  Plan plan;
+  at::ScalarType activation_dtype;
 };
 
 }  // namespace ws

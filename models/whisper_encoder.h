@@ -1,32 +1,44 @@
-// From samples to cross K/V, for up to `capacity` windows of audio at once.
+// From windows of audio to cross K/V. The kept frames of up to `capacity` windows are packed into the rows of one pass.
 #pragma once
 
-#include <span>
+#include <compare>
 
-#include "models/whisper.h"
+#include "models/whisper_stem.h"
 
 namespace ws {
+
+struct EncoderShape {
+  int64_t rows = 0;
+  bool whole = false;  // Clips::whole
+  auto operator<=>(const EncoderShape&) const = default;
+};
 
 class WhisperEncoder {
  public:
   WhisperEncoder(const Whisper& model, int64_t capacity);
 
-  // Makes `samples`, padded with zeros to a window, clip `index` of the next pass, bound for `audio_slot`.
-  void set_clip(int64_t index, std::span<const float> samples, int32_t audio_slot);
-  // Makes the `count` clips from `first` on the first ones. Needs count <= first.
-  void move_to_front(int64_t first, int64_t count);
+  // Launches the stem for one more clip of the next pass, bound for `audio_slot`. Returns the frames that it keeps.
+  int64_t add_clip(const Window& window, int32_t audio_slot);
+  int64_t clips() const { return std::ssize(frames_); }
 
-  // Launches a pass over the first `bucket` clips.
-  void forward(int64_t bucket, const std::vector<CrossKv>& cache) const;
+  // Tells the device about the clips that were added, and returns the shape of their pass. The next clip starts anew.
+  EncoderShape close_pass();
+  // Every shape that the model's plan can need, largest first.
+  std::vector<EncoderShape> shapes() const;
+
+  // Launches the layers.
+  void forward(const EncoderShape& shape, const std::vector<CrossKv>& cache) const;
 
  private:
+  int64_t row_bucket(int64_t rows) const;
+
   const Whisper& model_;
-  Audio audio_;
+  WhisperStem stem_;
   Clips clips_;
-  at::Tensor features_;        // [clips, 2 * frames, mels]
-  at::Tensor frame_source_;    // [rows] which output of the convolutions a row starts from
-  at::Tensor frame_position_;  // [rows]
+  at::Tensor live_rows_;  // [1]
   Activations activations_;
+  std::vector<int32_t> frames_;  // of each clip that was added
+  std::vector<int32_t> audio_slots_;
 };
 
 }  // namespace ws

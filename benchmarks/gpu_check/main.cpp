@@ -40,7 +40,7 @@ Samples read_clip(const std::string& file) {
 }
 
 // Every tensor is a stretch of one seeded pool, since drawing 1.5 billion numbers would take longer than timing them.
-Whisper random_model(const std::filesystem::path& folder, Ops& ops, Precision precision) {
+Whisper random_model(const std::filesystem::path& folder, Ops& ops, const Plan& plan) {
   constexpr double kDeviation = 0.02;
   const WhisperConfig config = WhisperConfig::load(folder);
   const at::Tensor pool = at::randn({config.vocabulary * config.width}).mul_(kDeviation);
@@ -51,7 +51,7 @@ Whisper random_model(const std::filesystem::path& folder, Ops& ops, Precision pr
     const int64_t size = c10::multiply_integers(shape);
     return pool.narrow(0, std::uniform_int_distribution<int64_t>(0, pool.numel() - size)(random), size).view(shape);
   };
-  return {config, source, ops, precision};
+  return {config, source, ops, plan};
 }
 
 // Decodes `count` requests, taking the clips in turn.
@@ -60,7 +60,7 @@ std::vector<Result> decode(Engine& engine, const Whisper& model, const std::vect
   std::vector<Result> results(count);
   for (int64_t next = 0; next < count || !engine.idle();) {
     for (; next < count && engine.has_room(); ++next) {
-      engine.admit({.id = next, .samples = clips[next % clips.size()], .prompt = prompt});
+      engine.admit({.id = next, .window = {.samples = clips[next % clips.size()]}, .prompt = prompt});
     }
     for (Result& result : engine.step()) results[result.id] = std::move(result);
   }

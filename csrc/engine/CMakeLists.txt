@@ -1,1 +1,1 @@
-ws_library(ws_engine SOURCES engine.cpp options.cpp request.cpp step_shapes.cpp PUBLIC ws_models)
+ws_library(ws_engine SOURCES audio_slots.cpp engine.cpp options.cpp request.cpp step_shapes.cpp PUBLIC ws_models)

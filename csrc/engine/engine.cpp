@@ -1,7 +1,6 @@
 #include "csrc/engine/engine.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace ws {
 namespace {
@@ -23,16 +22,13 @@ Engine::Engine(const Whisper& model, const EngineOptions& options)
       options_(checked(model, options)),
       runs_ahead_(stream_.is_asynchronous() && options.cache == CacheKind::kStatic),
       shapes_(options, model.ops.prefers_packed_rows()),
-      encoder_(model, options.encoder_clips),
+      audio_(model, options, stats_),
       decoder_(model, shapes_.max_rows()),
       self_cache_(model, options.cache, options.slots, options.max_length, options.graphs),
-      cross_cache_(make_cross_cache(model, options.slots)),
       sequences_(make_sequences(model, options.slots, options.max_length)),
-      encoder_graphs_(stream_, options.graphs, stats_,
-                      [this](int64_t clips) { encoder_.forward(clips, cross_cache_); }),
       step_graphs_(stream_, options.graphs, stats_,
                    [this](const StepShape& shape) {
-                     decoder_.step(shape.rows, shape.depth, sequences_, self_cache_, cross_cache_);
+                     decoder_.step(shape.rows, shape.depth, sequences_, self_cache_, audio_.cache());
                    }),
       state_(stream_, sequences_.state.data_ptr(), 1, options.slots),
       tokens_(stream_, sequences_.tokens.data_ptr(), options.slots, options.max_length),
@@ -41,11 +37,7 @@ Engine::Engine(const Whisper& model, const EngineOptions& options)
       slots_(options.slots) {
   waiting_.reserve(options.encoder_clips);
   leaving_.reserve(options.slots);
-  // Warming up harms nothing: the clips are silence, bound for idle slots, and every row of a step is padding.
-  for (int64_t clip = 0; stream_.needs_warm_up() && clip < options.encoder_clips; ++clip) {
-    encoder_.set_clip(clip, {}, static_cast<int32_t>(clip % options.slots));
-  }
-  for (const int64_t clips : buckets(options.encoder_clips)) encoder_graphs_.prepare(clips);
+  // Warming up harms nothing: every row of a step is padding.
   if (options.cache == CacheKind::kStatic) {
     for (const StepShape& shape : shapes_.all_static()) step_graphs_.prepare(shape);
   }
@@ -61,7 +53,7 @@ void Engine::admit(const Request& request) {
   tokens.insert(tokens.end(), request.forced.begin(), request.forced.end());
   const Sequence state = first_state(request, tokens, model_.config, options_.max_length, slot);
   stream_.upload(sequences_.tokens[slot].data_ptr(), tokens.data(), tokens.size() * sizeof(int32_t));
-  encoder_.set_clip(std::ssize(waiting_), request.samples, slot);
+  audio_.acquire(slot, request.window);
 
   waiting_.push_back({slot, state, steps_});
   slots_[slot] = {Phase::kWaiting, request.id};
@@ -77,23 +69,18 @@ bool Engine::encoder_is_due() const {
          steps_ - waiting_.front().since >= kLongestWait;
 }
 
-// A padding clip would cost as much as a real one, so a pass takes the largest bucket that it can fill.
 void Engine::encode_waiting_clips() {
-  const int64_t waiting = std::ssize(waiting_);
-  const int64_t clips =
-      waiting == options_.encoder_clips ? waiting : static_cast<int64_t>(std::bit_floor(waiting_.size()));
-  encoder_graphs_.run(clips);
-  for (const auto& [slot, state, since] : std::span(waiting_).first(clips)) {
+  audio_.encode();
+  for (const auto& [slot, state, since] : waiting_) {
     stream_.upload(sequences_.state[slot].data_ptr(), &state, sizeof(state));
     state_.row(0)[slot] = state;
     slots_[slot].phase = Phase::kRunning;
   }
-  waiting_.erase(waiting_.begin(), waiting_.begin() + clips);
-  if (!waiting_.empty()) encoder_.move_to_front(clips, waiting - clips);
+  waiting_.clear();
 }
 
 std::vector<Result> Engine::step() {
-  while (encoder_is_due()) encode_waiting_clips();
+  if (encoder_is_due()) encode_waiting_clips();
   if (busy_ > 0) {
     run_step();
     // The tokens of the slots that the last call released were ahead of the state in the stream, so they are here.
@@ -133,6 +120,7 @@ void Engine::release_finished_slots() {
     log_probs_.download(slot, length);
     leaving_.push_back({slot, slots_[slot].id, state});
     slots_[slot] = {};
+    audio_.release(static_cast<int32_t>(slot));
     --busy_;
   }
   if (busy_ == 0) batch_started_ = false;
@@ -144,7 +132,9 @@ std::vector<Result> Engine::take_results() {
   for (const auto& [slot, id, state] : leaving_) {
     results.push_back(
         make_result(id, state, tokens_.row(slot).data(), log_probs_.row(slot).data(), sequences_.end_token));
-    if (results.back().failed) self_cache_.scrub(stream_, slot);
+    if (!results.back().failed) continue;
+    self_cache_.scrub(stream_, slot);
+    audio_.scrub(static_cast<int32_t>(slot));
   }
   leaving_.clear();
   return results;

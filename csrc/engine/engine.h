@@ -7,12 +7,12 @@
 
 #include <vector>
 
+#include "csrc/engine/audio_slots.h"
 #include "csrc/engine/request.h"
 #include "csrc/engine/step_shapes.h"
 #include "graphs/graph_cache.h"
 #include "graphs/host_mirror.h"
 #include "models/whisper_decoder.h"
-#include "models/whisper_encoder.h"
 
 namespace ws {
 
@@ -71,14 +71,11 @@ class Engine {
   EngineOptions options_;
   bool runs_ahead_;
   StepShapes shapes_;
-  WhisperEncoder encoder_;
+  GraphStats stats_;
+  AudioSlots audio_;
   WhisperDecoder decoder_;
   SelfCache self_cache_;
-  std::vector<CrossKv> cross_cache_;
   Sequences sequences_;
-
-  GraphStats stats_;
-  GraphCache<int64_t> encoder_graphs_;
   GraphCache<StepShape> step_graphs_;
 
   HostMirror<Sequence> state_;  // one row, by slot

@@ -15,7 +15,6 @@ Sequence first_state(const Request& request, const std::vector<int32_t>& tokens,
   const bool forced = !request.forced.empty();
   const auto length = static_cast<int32_t>(tokens.size());
   const auto known = static_cast<int32_t>(std::ranges::find(tokens, kDetectLanguage) - tokens.begin());
-  require(std::ssize(request.samples) <= config.window_samples(), "the audio is longer than the model's window");
   require(!request.prompt.empty() && known > 0, "the prompt must start with a token");
   require(length + (forced ? 0 : 1) <= max_length, "the prompt and forced tokens do not fit the maximum length");
   for (int32_t i = 0; i < length; ++i) {

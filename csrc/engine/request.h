@@ -1,19 +1,19 @@
 // What goes into a slot, and what comes out of it.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "kernels/decoding.h"
 #include "models/whisper_config.h"
+#include "models/window.h"
 
 namespace ws {
 
 struct Request {
   int64_t id = 0;
-  std::span<const float> samples;  // 16 kHz, at most one window; copied on admission
-  std::vector<int32_t> prompt;     // may hold one kDetectLanguage, unless tokens are forced
-  std::vector<int32_t> forced;     // if not empty, these are scored and nothing is generated
+  Window window;                // copied on admission
+  std::vector<int32_t> prompt;  // may hold one kDetectLanguage, unless tokens are forced
+  std::vector<int32_t> forced;  // if not empty, these are scored and nothing is generated
 };
 
 struct Result {

@@ -30,7 +30,7 @@ class Pass {
     if (next_window_ == 0) open.admitted = clock_.seconds();
     owners_[next_id_] = {&open, next_window_};
     return Request{.id = next_id_++,
-                   .samples = windows_[next_window_++],
+                   .window = {.samples = windows_[next_window_++]},
                    .prompt = job_.config.tokens.prompt(open.transcript.language, job_.options.task)};
   }
 
@@ -140,7 +140,7 @@ void warm_up(const Job& job, Engine& engine) {
     } catch (const std::runtime_error&) {
       continue;  // the timed pass reports it
     }
-    engine.admit({.samples = split_at_pauses(samples, job.config.window_samples()).front(),
+    engine.admit({.window = {.samples = split_at_pauses(samples, job.config.window_samples()).front()},
                   .prompt = job.config.tokens.prompt(job.language_of(*clip), job.options.task)});
     while (!engine.idle()) engine.step();
     return;

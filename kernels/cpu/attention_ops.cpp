@@ -14,10 +14,12 @@ namespace {
 constexpr int64_t kQueryBlock = 192;  // a multiple of every tile height
 
 Pages pages_of(const CrossKv& cache, int64_t head) {
-  const auto scales = [&](const at::Tensor& pool) {
-    return pool.defined() ? static_cast<float*>(address(pool, head)) : nullptr;
-  };
-  return {address(cache.keys, head), address(cache.values, head), scales(cache.key_scales), scales(cache.value_scales),
+  const auto first = [&](const at::Tensor& pool) { return pool.defined() ? address(pool, 0, head) : nullptr; };
+  return {cache.keys.size(0),
+          first(cache.keys),
+          first(cache.values),
+          static_cast<float*>(first(cache.key_scales)),
+          static_cast<float*>(first(cache.value_scales)),
           type_of(cache.keys)};
 }
 

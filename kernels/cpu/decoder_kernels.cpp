@@ -87,8 +87,8 @@ void attend_cross(const CrossArgs& args) {
 
     const int64_t pages = ceil_div(args.frames, kPageFrames);
     for (int64_t p = 0; p < pages; ++p) {
-      const int64_t page = args.pages[p];
-      const int64_t next = args.pages[std::min(p + 1, pages - 1)];
+      const int64_t page = args.pages[p] * args.pool.heads;
+      const int64_t next = args.pages[std::min(p + 1, pages - 1)] * args.pool.heads;
       const float* value_scales = nullptr;
       if constexpr (std::is_same_v<T, int8_t>) {
         value_scales = args.pool.value_scales + page * kPageFrames;
@@ -102,7 +102,7 @@ void attend_cross(const CrossArgs& args) {
         for (int i = 0; i < kPageFrames; i += kLanes) {
           Floats score = load(scores + i);
           if constexpr (std::is_same_v<T, int8_t>) score *= load(args.pool.key_scales + page * kPageFrames + i);
-          store(hn::MulAdd(load(args.bias + page * kPageFrames + i), splat(kLog2E), score), scores + i);
+          store(hn::MulAdd(load(args.bias + args.pages[p] * kPageFrames + i), splat(kLog2E), score), scores + i);
         }
         add_page(softmax[r], scores, std::min<int64_t>(kPageFrames, args.frames - p * kPageFrames),
                  values + page * kPageSize, value_scales, values + next * kPageSize);
@@ -116,6 +116,7 @@ void attend_cross(const CrossArgs& args) {
 
 // Fills the whole page, with zeros after `frames`.
 void store_page(const Pages& pool, int64_t page, const Matrix& k, const Matrix& v, int64_t frames) {
+  page *= pool.heads;
   with_operand_type(pool.type, [&]<class T>(T) HWY_ATTR {
     const auto store_frames = [&](const Matrix& from, T* to, [[maybe_unused]] float* scales) HWY_ATTR {
       for (int64_t frame = 0; frame < kPageFrames; ++frame, to += kHeadSize) {

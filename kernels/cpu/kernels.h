@@ -60,10 +60,11 @@ struct HeadArgs {
 
 inline constexpr int kPackedHeadFloats = 2 * kHeadSize + 1;  // K, V and the bias
 
-// The pages of one head.
+// The pages of one head. All heads of a page are adjacent, so that the pool's unused end is never touched.
 struct Pages {
-  void* keys = nullptr;    // [pages][kHeadSize][kPageFrames]
-  void* values = nullptr;  // [pages][kPageFrames][kHeadSize]
+  int64_t heads = 0;
+  void* keys = nullptr;    // [pages][heads][kHeadSize][kPageFrames]
+  void* values = nullptr;  // [pages][heads][kPageFrames][kHeadSize]
   float* key_scales = nullptr;
   float* value_scales = nullptr;
   Type type = Type::kF32;

@@ -33,8 +33,8 @@ TEST_P(HostWhisperTest, DecodesTheFirstWordsFromTheCpusEncoder) {
   ReferenceOps cpu_ops(cpu_stream, at::kCPU);
   const Whisper cpu_model = Whisper::load(folder, cpu_ops, Precision::kFp32);
   WhisperEncoder encoder(cpu_model, 1);
-  encoder.set_clip(0, decode_audio(WS_SOURCE_DIR "/csrc/datasets/demo/02.opus"), 0);
-  encoder.forward(1, cross_cache);
+  encoder.add_clip({.samples = decode_audio(WS_SOURCE_DIR "/csrc/datasets/demo/02.opus")}, 0);
+  encoder.forward(encoder.close_pass(), cross_cache);
 
   const std::vector<int32_t> prompt = model.config.tokens.prompt("en", Task::kTranscribe);
   const auto prompt_length = static_cast<int32_t>(prompt.size());

@@ -27,7 +27,7 @@ int64_t allocations_in_steps(Precision precision, bool graphs) {
   const Whisper model = test::ToyWeights().model(*backend.ops, precision);
   Engine engine(model, {.slots = 6, .max_length = 40, .graphs = graphs});
   for (const auto& clip : test::toy_clips(6)) {
-    engine.admit({.samples = clip, .prompt = model.config.tokens.prompt("", Task::kTranscribe)});
+    engine.admit({.window = {.samples = clip}, .prompt = model.config.tokens.prompt("", Task::kTranscribe)});
   }
   int64_t total = 0;
   int steps = 0;

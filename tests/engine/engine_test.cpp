@@ -20,14 +20,15 @@ class EngineTest : public ::testing::Test {
   // Every third clip has its language detected.
   EngineTest() {
     for (size_t i = 0; i < clips_.size(); ++i) {
-      requests_.push_back({.samples = clips_[i], .prompt = tokens_.prompt(i % 3 == 0 ? "" : "de", Task::kTranscribe)});
+      requests_.push_back(
+          {.window = {.samples = clips_[i]}, .prompt = tokens_.prompt(i % 3 == 0 ? "" : "de", Task::kTranscribe)});
     }
   }
 
-  std::vector<Result> run(const BackendOptions& backend_options, Precision precision, EngineOptions options,
+  std::vector<Result> run(const BackendOptions& backend_options, const Plan& plan, EngineOptions options,
                           const std::vector<Request>& requests) {
     const Backend backend(backend_options);
-    const Whisper model = weights_.model(*backend.ops, precision);
+    const Whisper model = weights_.model(*backend.ops, plan);
     options.max_length = kMaxLength;
     Engine engine(model, options);
     setup_stats_ = engine.graph_stats();
@@ -84,6 +85,26 @@ TEST_F(EngineTest, FusedResultsAreTheSameBitsInAnyBatchOnAnyThreads) {
     std::ranges::reverse(reversed);
     expect_same(reversed, alone);
   }
+}
+
+TEST_F(EngineTest, ThinnedResultsAreTheSameInAnyBatchAndOnBothKernels) {
+  const auto thinned = [](Precision precision) {
+    Plan plan(precision);
+    plan.thinning[Padding::kSilence] = {.margin = 4, .sinks = {70, 71, 129}, .spread = 6};
+    return plan;
+  };
+  for (const Precision precision : kCpuPrecisions) {
+    SCOPED_TRACE(name(precision));
+    const auto alone = run({.threads = 1}, thinned(precision), {.slots = 1, .graphs = false}, requests_);
+    expect_same(run({.threads = 2}, thinned(precision), {.slots = 5, .encoder_clips = 4}, requests_), alone);
+    EXPECT_EQ(stats_.captures, setup_stats_.captures);
+    const auto whole = run({}, precision, {.slots = 5}, requests_);
+    EXPECT_NE(alone[1].log_prob, whole[1].log_prob);
+    expect_same(alone[2], whole[2], 0);  // it has no padding
+  }
+  expect_same(
+      run({.kernels = Kernels::kReference}, thinned(Precision::kFp32), {.slots = 3, .encoder_clips = 2}, requests_),
+      run({}, thinned(Precision::kFp32), {.slots = 1}, requests_), 2e-3);
 }
 
 TEST_F(EngineTest, ASlotKeepsNothingOfItsLastClip) {
@@ -160,7 +181,7 @@ TEST_F(EngineTest, ANanFailsOnlyItsOwnClip) {
 
 TEST_F(EngineTest, ANanDeepInASequenceDoesNotSpoilItsSlot) {
   const auto forced = [&](const std::vector<int32_t>& tokens) {
-    return Request{.samples = clips_[2], .prompt = requests_[2].prompt, .forced = tokens};
+    return Request{.window = {.samples = clips_[2]}, .prompt = requests_[2].prompt, .forced = tokens};
   };
   const std::vector<Request> requests = {forced({2, 2, 2, 2, 2, 2, 5, 2, 33}), forced({3, 33})};
   const Result clean = run({.kernels = Kernels::kReference}, Precision::kFp32, {.slots = 1}, {requests[1]})[0];
@@ -176,7 +197,7 @@ TEST_F(EngineTest, BadRequestsAndOptionsAreRefused) {
                 ThrowsMessage<std::invalid_argument>(HasSubstr(cause)));
   };
   const std::vector<float> long_audio(test::toy_config().window_samples() + 1);
-  refuses({.samples = long_audio, .prompt = {34}}, "longer than");
+  refuses({.window = {.samples = long_audio}, .prompt = {34}}, "longer than");
   refuses({.prompt = {}}, "must start");
   refuses({.prompt = {34, 41}}, "vocabulary");
   refuses({.prompt = {34, kDetectLanguage}, .forced = {33}}, "vocabulary");

@@ -49,9 +49,9 @@ class TestOps final : public ReferenceOps {
 
   bool prefers_packed_rows() const override { return packed_; }
 
-  void mel(const at::Tensor& features, const Audio& audio, const Weight& filters) override {
-    stream().launch_aten([this, clips = features.size(0)] { encoder_passes.push_back(clips); });
-    ReferenceOps::mel(features, audio, filters);
+  void encoder_attention(const at::Tensor& out, const at::Tensor& qkv, const Clips& clips) override {
+    stream().launch_aten([this, count = clips.start.size(0)] { encoder_passes.push_back(count); });
+    ReferenceOps::encoder_attention(out, qkv, clips);
   }
 
   std::vector<int64_t> encoder_passes;  // the clips in each
@@ -64,7 +64,7 @@ class TestOps final : public ReferenceOps {
 void admit(Engine& engine, int64_t id) {
   const at::Tensor noise = at::randn({5120 - 211 * id}, at::detail::createCPUGenerator(id)).mul(0.01 * (id % 7 + 1));
   Request request{.id = id,
-                  .samples = {noise.data_ptr<float>(), static_cast<size_t>(noise.numel())},
+                  .window = {.samples = {noise.data_ptr<float>(), static_cast<size_t>(noise.numel())}},
                   .prompt = {1, id % 3 == 0 ? kDetectLanguage : 4, 3, static_cast<int32_t>(6 + id % 10)}};
   if (id % 6 == 1) request.forced = {7, 8, 9, 10, 11, 12, 13, static_cast<int32_t>(id % 15 + 1), 0};
   engine.admit(request);
@@ -196,7 +196,7 @@ TEST_F(LateDevice, EncodesNoPaddingClip) {
   ops_.encoder_passes.clear();
   for (int64_t id = 0; id < 7; ++id) admit(engine, id);
   engine.step();
-  EXPECT_EQ(ops_.encoder_passes, (std::vector<int64_t>{4, 2, 1}));
+  EXPECT_EQ(ops_.encoder_passes, (std::vector<int64_t>{7}));
 }
 
 TEST_F(LateDevice, HoldsALoneRefillBackForAFewSteps) {

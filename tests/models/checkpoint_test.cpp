@@ -36,8 +36,8 @@ class CheckpointTest : public ::testing::Test {
   static double fingerprint(const Whisper& model) {
     Engine engine(model, {.slots = 1, .max_length = 20});
     const auto clips = test::toy_clips(1);
-    return test::run_all(engine,
-                         {{.samples = clips[0], .prompt = model.config.tokens.prompt("", Task::kTranscribe)}})[0]
+    return test::run_all(engine, {{.window = {.samples = clips[0]},
+                                   .prompt = model.config.tokens.prompt("", Task::kTranscribe)}})[0]
         .log_prob;
   }
 

@@ -170,7 +170,7 @@ TEST_P(PlantedFault, LeavesWhisperRight) {
   const Whisper model = Whisper::load(folder, *ops, options_.precision);
   Engine engine(model, {.slots = 2, .max_length = 32});
   const std::vector<float> samples = decode_audio(source_dir() / "csrc/datasets/demo/08.opus");
-  engine.admit({.samples = samples, .prompt = model.config.tokens.prompt("en", Task::kTranscribe)});
+  engine.admit({.window = {.samples = samples}, .prompt = model.config.tokens.prompt("en", Task::kTranscribe)});
   std::vector<Result> results;
   while (results.empty()) results = engine.step();
   EXPECT_EQ(Tokenizer(folder).decode(results[0].tokens), " Please remember to water the tomatoes while I am away.");

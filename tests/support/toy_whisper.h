@@ -43,7 +43,7 @@ class ToyWeights {
     return tensor.mul_(2 / std::sqrt(static_cast<double>(tensor[0].numel())));
   }
 
-  Whisper model(Ops& ops, Precision precision) { return {toy_config(), std::ref(*this), ops, precision}; }
+  Whisper model(Ops& ops, const Plan& plan) { return {toy_config(), std::ref(*this), ops, plan}; }
 
   std::map<std::string, at::Tensor> tensors;
 

@@ -1,0 +1,43 @@
+// From a window of audio to the encoder's first rows: features, two convolutions and position embeddings.
+//
+// Padding has the same features throughout, so the convolutions see only the audio and a little more. Their last frame
+// but one then serves for all of the padding, and their last for the window's edge. That is exact.
+#pragma once
+
+#include "models/whisper.h"
+
+namespace ws {
+
+// Throws std::invalid_argument if the window does not suit the model.
+void check_window(const WhisperConfig& config, const Window& window);
+
+// Where a window's padding starts, and its kind.
+struct Extent {
+  int64_t audio_frames = 0;
+  Padding padding = Padding::kSilence;
+};
+
+Extent extent_of(const WhisperConfig& config, const Window& window);
+
+class WhisperStem {
+ public:
+  explicit WhisperStem(const Whisper& model);
+
+  // Launches x[r] = the frame at positions[r]. `scratch` has a window's rows, of which `wide` and `attended` are used.
+  void run(const at::Tensor& x, const Window& window, const Extent& extent, std::span<const int32_t> positions,
+           const Activations& scratch) const;
+
+  // The lengths that the convolutions take are multiples of this, or a whole window, so that they have few shapes.
+  static constexpr int64_t kFrameStep = 64;
+
+ private:
+  void compute_features(const at::Tensor& features, const Window& window) const;
+
+  const Whisper& model_;
+  Audio audio_;
+  at::Tensor features_;  // [1, 2 * frames, mels]
+  at::Tensor source_;    // [frames] which output of the convolutions a row starts from
+  at::Tensor position_;  // [frames]
+};
+
+}  // namespace ws
