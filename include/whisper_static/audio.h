@@ -13,6 +13,7 @@ namespace whisper_static {
 struct File {
   std::filesystem::path path;
   std::optional<int> channel;  // from 0; unset mixes them all
+  std::string name;            // appears in errors; empty for the path
 };
 
 // The content of such a file.

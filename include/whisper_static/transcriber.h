@@ -26,6 +26,7 @@ struct Item {
   Audio audio;
   Options options;
   std::optional<double> max_duration;  // seconds; longer audio is refused before any of it is transcribed
+  bool keep_segments = true;           // false leaves segments and text out of the result, for those who use on_segment
 
   // All callbacks run on the transcriber's thread, one at a time, and decoding waits for them. They may submit and
   // cancel, but must not wait for a job. An exception from one fails its item.
