@@ -1,0 +1,31 @@
+// How far a model's predictions are from the exact path's, along the exact path's own transcripts.
+#pragma once
+
+#include <functional>
+#include <limits>
+
+#include "csrc/engine/request.h"
+#include "models/whisper.h"
+
+namespace ws {
+
+class Judge {
+ public:
+  // Transcribes the requests, whose audio must outlive the judge. `tick` is called for each clip, here and later.
+  Judge(const Whisper& exact, const std::vector<Request>& requests, std::function<void()> tick);
+
+  // The mean KL divergence per token. It stops as soon as that must exceed `limit`, and returns what it has by then.
+  double divergence(const Whisper& model, double limit = std::numeric_limits<double>::infinity()) const;
+
+ private:
+  struct Case {
+    Request forced;
+    std::map<int32_t, at::Tensor> log_probs;  // by position
+  };
+
+  std::vector<Case> cases_;
+  int64_t tokens_ = 0;
+  std::function<void()> tick_;
+};
+
+}  // namespace ws
