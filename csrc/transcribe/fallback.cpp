@@ -1,0 +1,60 @@
+#include "csrc/transcribe/fallback.h"
+
+#include <algorithm>
+
+#include "csrc/transcribe/segments.h"
+#include "csrc/transcribe/text.h"
+
+namespace ws {
+namespace {
+
+// The pass for word times needs positions for a prompt and an end token around the text.
+constexpr int64_t kAlignmentOverhead = 5;
+
+}  // namespace
+
+Fallback::Fallback(const Settings& settings, std::vector<int32_t> prompt, int64_t first_frame)
+    : settings_(settings),
+      options_(std::get<api::TranscribeOptions>(settings.options)),
+      prompt_(std::move(prompt)),
+      first_frame_(first_frame) {}
+
+Request Fallback::next_request() const {
+  const int64_t positions = settings_.model.config.text_positions;
+  const int64_t most = std::min<int64_t>(options_.sample_len.value_or(positions / 2), positions - kAlignmentOverhead);
+  Request request{.prompt = prompt_, .decoding = settings_.decoding, .no_speech = attempts_ == 0};
+  Decoding& decoding = request.decoding;
+  decoding.max_length = std::min(std::ssize(prompt_) + most, positions + 1);
+  decoding.temperature = static_cast<float>(options_.temperature[attempts_]);
+  decoding.beams = (decoding.temperature > 0 ? options_.best_of : options_.beam_size).value_or(1);
+  if (decoding.temperature > 0) decoding.patience = 1;
+  decoding.key.window = first_frame_;
+  decoding.key.attempt = attempts_;
+  return request;
+}
+
+bool Fallback::accept(const Result& result) {
+  const ModelInfo& model = settings_.model;
+  if (attempts_ == 0) no_speech_prob_ = result.no_speech_prob;
+  Attempt attempt{
+      .tokens = result.looped ? without_loop(result.tokens, model.config.tokens.first_timestamp()) : result.tokens,
+      .temperature = options_.temperature[attempts_],
+      .avg_logprob = result.log_prob / static_cast<double>(result.tokens.size() + 1),
+      .compression_ratio = compression_ratio(trimmed(model.tokenizer.decode(result.tokens)))};
+  const auto& most_ratio = options_.compression_ratio_threshold;
+  attempt.repetitive = result.looped || (most_ratio && attempt.compression_ratio > *most_ratio);
+  const bool improbable = options_.logprob_threshold && attempt.avg_logprob < *options_.logprob_threshold;
+  const bool silent = improbable && options_.no_speech_threshold && no_speech_prob_ > *options_.no_speech_threshold;
+  attempt.passed = silent || (!attempt.repetitive && !improbable);
+
+  const auto merit = [](const Attempt& a) { return std::tuple(a.passed, !a.repetitive, a.avg_logprob); };
+  if (attempts_++ == 0 || merit(attempt) > merit(chosen_)) chosen_ = std::move(attempt);
+  return chosen_.passed || attempts_ == std::ssize(options_.temperature);
+}
+
+bool Fallback::is_silence() const {
+  const bool probable = options_.logprob_threshold && chosen_.avg_logprob > *options_.logprob_threshold;
+  return options_.no_speech_threshold && no_speech_prob_ > *options_.no_speech_threshold && !probable;
+}
+
+}  // namespace ws
