@@ -3,61 +3,52 @@
 #include <span>
 
 #include "kernels/cpu/cpu_ops.h"
+#include "kernels/cpu/search_kernels.h"
 #include "kernels/cpu/views.h"
+#include "kernels/search/beams.h"
+#include "kernels/search/views.h"
 
 namespace ws {
 
 using namespace cpu;
 
-void CpuOps::plan_rows(const Rows& rows, const Sequences& sequences) {
-  stream_.launch(1, [=](int64_t) {
-    const auto bucket = static_cast<int32_t>(rows.slot.size(0));
-    const auto depth = static_cast<int32_t>(rows.depth);
-    const std::span state(static_cast<Sequence*>(sequences.state.data_ptr()),
-                          depth > 0 ? bucket / depth : sequences.state.size(0));
-    std::fill_n(pointer<int32_t>(rows.slot), bucket, -1);
-    for (const at::Tensor* field : {&rows.audio, &rows.position, &rows.token, &rows.logit_row}) {
-      std::fill_n(pointer<int32_t>(*field), bucket, 0);
-    }
-    int32_t spare = bucket;
+void CpuOps::plan_rows(const Rows& planned, const Sequences& sequences) {
+  stream_.launch(1, [rows = arrays(planned), all = arrays(sequences), owned = std::tuple(planned, sequences)](int64_t) {
+    const std::span state(all.state, rows.depth > 0 ? rows.bucket / rows.depth : all.sequences);
+    std::fill_n(rows.slot, rows.bucket, -1);
+    for (int32_t* field : {rows.audio, rows.position, rows.token}) std::fill_n(field, rows.bucket, 0);
+    std::fill_n(rows.logit_row, rows.logit_bucket, 0);
+    int32_t spare = rows.bucket;
     for (const Sequence& sequence : state) spare -= sequence.pending() > 0 ? 1 : 0;
 
     int32_t row = 0;
     int32_t logit_rows = 0;
     for (int32_t slot = 0; slot < std::ssize(state); ++slot) {
       Sequence& sequence = state[slot];
-      if (sequence.pending() == 0) continue;
-      const int32_t taken = depth > 0 ? std::min(sequence.pending(), depth) : packed_rows(sequence.pending(), spare);
+      const int32_t pending = sequence.pending();
+      if (pending == 0) continue;
+      const int32_t taken = rows.depth > 0 ? std::min(pending, rows.depth) : packed_rows(pending, spare);
       spare -= taken - 1;
-      if (depth > 0) row = slot * depth;
-      for (const int32_t end = std::min(row + taken, bucket); row < end; ++row) {
-        pointer<int32_t>(rows.slot)[row] = slot;
-        pointer<int32_t>(rows.audio)[row] = sequence.audio;
-        pointer<int32_t>(rows.position)[row] = sequence.position;
-        pointer<int32_t>(rows.token)[row] = *static_cast<int32_t*>(address(sequences.tokens, slot, sequence.position));
-        if (sequence.needs_logits(++sequence.position)) pointer<int32_t>(rows.logit_row)[logit_rows++] = row;
+      if (rows.depth > 0) row = slot * rows.depth;
+      for (const int32_t end = std::min(row + taken, rows.bucket); row < end; ++row) {
+        all.feed(rows, row, slot, sequence.position);
+        if (sequence.needs_logits(++sequence.position)) rows.logit_row[logit_rows++] = row;
       }
     }
-    *pointer<int32_t>(rows.count) = row;
-    *pointer<int32_t>(rows.logit_count) = logit_rows;
+    *rows.count = row;
+    *rows.logit_count = logit_rows;
   });
 }
 
 void CpuOps::choose_tokens(const Sequences& sequences, const at::Tensor& logits, const Rows& rows) {
-  stream_.launch(logits.size(0), [=, choose = decoder_.choose](int64_t task) {
-    if (task >= *pointer<int32_t>(rows.logit_count)) return;
-    const int32_t row = pointer<int32_t>(rows.logit_row)[task];
-    const int32_t slot = pointer<int32_t>(rows.slot)[row];
-    const int32_t index = pointer<int32_t>(rows.position)[row] + 1;
-    Sequence& sequence = *static_cast<Sequence*>(address(sequences.state, slot));
-    int32_t& token = *static_cast<int32_t*>(address(sequences.tokens, slot, index));
-    const bool forced = sequence.is_forced(index);
-    const Choice choice = choose(static_cast<const float*>(address(logits, task)), pointer<uint8_t>(sequences.bans),
-                                 logits.size(1), sequence.bans(index), forced ? token : -1);
-    *static_cast<float*>(address(sequences.log_probs, slot, index)) = choice.log_prob;
-    if (forced) return;
-    token = choice.token;
-    sequence.accept(index, token == sequences.end_token, choice.log_prob);
+  const SearchKernels team = search_kernels(isa_);
+  const SequenceArrays all = arrays(sequences);
+  stream_.launch(logits.size(0), [=, chosen = arrays(rows), owned = std::tuple(rows, sequences)](int64_t task) {
+    choose_token(team, all, chosen, static_cast<int>(task), static_cast<float*>(address(logits, task)));
+  });
+  if (all.beams == 1) return;
+  stream_.launch(1, [=, owned = sequences](int64_t) {
+    for (int slot = 0; slot < all.sequences / all.beams; ++slot) advance_beams(team, all, slot);
   });
 }
 

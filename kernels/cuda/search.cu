@@ -3,6 +3,8 @@
 #include <climits>
 
 #include "kernels/cuda/collectives.cuh"
+#include "kernels/search/beams.h"
+#include "kernels/search/choice.h"
 
 namespace ws::cuda {
 namespace {
@@ -11,13 +13,14 @@ constexpr int kPlanThreads = 256;
 constexpr int kChoiceThreads = 1024;
 constexpr int kChoiceBatch = 8;  // loads in flight for each thread
 
-// One block with a thread for each slot. Running sums over the slots give each its rows.
+// One block with a thread for each sequence. Running sums over them give each its rows.
 __global__ void __launch_bounds__(kPlanThreads) plan_rows_kernel(RowArrays rows, SequenceArrays sequences) {
   await_previous_kernel();
-  const int slots = rows.depth > 0 ? rows.bucket / rows.depth : sequences.slots;
+  const int slots = rows.depth > 0 ? rows.bucket / rows.depth : sequences.sequences;
   for (int row = thread_index(); row < rows.bucket; row += block_threads()) {
     rows.slot[row] = -1;
-    rows.audio[row] = rows.position[row] = rows.token[row] = rows.logit_row[row] = 0;
+    rows.audio[row] = rows.position[row] = rows.token[row] = 0;
+    if (row < rows.logit_bucket) rows.logit_row[row] = 0;
   }
   int live = 0;
   for (int slot = thread_index(); slot < slots; slot += block_threads()) {
@@ -46,10 +49,7 @@ __global__ void __launch_bounds__(kPlanThreads) plan_rows_kernel(RowArrays rows,
     if (taken <= 0) continue;
     for (int i = 0; i < taken; ++i) {
       const int position = sequence.position + i;
-      rows.slot[first + i] = slot;
-      rows.audio[first + i] = sequence.audio;
-      rows.position[first + i] = position;
-      rows.token[first + i] = sequences.tokens[int64_t{slot} * sequences.max_length + position];
+      sequences.feed(rows, first + i, slot, position);
       if (sequence.needs_logits(position + 1)) rows.logit_row[logit++] = first + i;
     }
     sequences.state[slot].position += taken;
@@ -62,58 +62,84 @@ __global__ void __launch_bounds__(kPlanThreads) plan_rows_kernel(RowArrays rows,
   }
 }
 
-// A block for each row of logits, which it reads once. Another block may settle the next token of the same sequence
-// meanwhile, but that only raises `known`, so a forced token stays forced.
-__global__ void __launch_bounds__(kChoiceThreads)
-    choose_tokens_kernel(RowArrays rows, SequenceArrays sequences, Matrix all_logits, int vocabulary) {
-  await_previous_kernel();
-  const int task = blockIdx.x;
-  if (task >= *rows.logit_count) return;
-  const int row = rows.logit_row[task];
-  const int slot = rows.slot[row];
-  const int index = rows.position[row] + 1;
-  Sequence& sequence = sequences.state[slot];
-  const uint8_t bans = sequence.bans(index);
-  const float* logits = row_of<float>(all_logits, task);
-
-  float best = -FLT_MAX;
-  int best_token = 0;
-  float total = 0;  // of exp(logit - best); a NaN or an infinity makes it NaN
-  for (int base = thread_index(); base < vocabulary; base += kChoiceBatch * block_threads()) {
-    float batch[kChoiceBatch];
-#pragma unroll
-    for (int i = 0; i < kChoiceBatch; ++i) {
-      const int token = base + i * block_threads();
-      const int place = min(token, vocabulary - 1);
-      const float logit = logits[place];
-      const bool banned = (sequences.bans[place] & bans) != 0;
-      batch[i] = banned || token != place ? -INFINITY : logit;
-    }
-    const float earlier_best = best;
-#pragma unroll
-    for (int i = 0; i < kChoiceBatch; ++i) {
-      if (batch[i] > best) {
-        best = batch[i];
-        best_token = base + i * block_threads();
-      }
-    }
-    total *= expf(earlier_best - best);
-#pragma unroll
-    for (int i = 0; i < kChoiceBatch; ++i) total += expf(batch[i] - best);
+// The Team of kernels/search/choice.h. Each thread takes every block_threads()-th token of a range.
+struct Block {
+  template <class F>
+  WS_DEVICE void each(int count, const F& f) const {
+    __syncthreads();
+    for (int i = thread_index(); i < count; i += block_threads()) f(i);
+    __syncthreads();
   }
-  const float peak = block_reduce(best, Max());
-  total = block_reduce(total * expf(best - peak), Sum());
-  best_token = block_reduce(best == peak ? best_token : INT_MAX, Min());
-  if (thread_index() != 0) return;
 
-  const int64_t place = int64_t{slot} * sequences.max_length + index;
-  const bool forced = sequence.is_forced(index);
-  const int token = forced ? sequences.tokens[place] : best_token;
-  const float log_prob = total > 0 ? logits[token] - peak - logf(total) : NAN;
-  sequences.log_probs[place] = log_prob;
-  if (forced) return;
-  sequences.tokens[place] = token;
-  sequence.accept(index, token == sequences.end_token, log_prob);
+  template <class F>
+  WS_DEVICE bool any(int count, const F& f) const {
+    int found = 0;
+    for (int i = thread_index(); i < count; i += block_threads()) found += f(i) ? 1 : 0;
+    return block_reduce(found, Sum()) > 0;
+  }
+
+  // Of this thread's tokens, which it reads once. The peak stays finite, so that no ban is subtracted from another.
+  static WS_DEVICE Summary summarize_own(const float* logits, TokenRange tokens, float scale) {
+    Summary own{-FLT_MAX, 0, INT_MAX};
+    for (int base = tokens.begin + thread_index(); base < tokens.end; base += kChoiceBatch * block_threads()) {
+      float batch[kChoiceBatch];
+#pragma unroll
+      for (int i = 0; i < kChoiceBatch; ++i) {
+        const int token = base + i * block_threads();
+        const float logit = logits[min(token, tokens.end - 1)];
+        batch[i] = token < tokens.end ? logit : -INFINITY;
+      }
+      const float earlier_peak = own.peak;
+#pragma unroll
+      for (int i = 0; i < kChoiceBatch; ++i) {
+        if (batch[i] > own.peak) {
+          own.peak = batch[i];
+          own.token = base + i * block_threads();
+        }
+      }
+      own.total *= expf((earlier_peak - own.peak) * scale);
+#pragma unroll
+      for (int i = 0; i < kChoiceBatch; ++i) own.total += expf((batch[i] - own.peak) * scale);
+    }
+    return own;
+  }
+
+  static WS_DEVICE Candidate best_of(const Summary& own) {
+    const float peak = block_reduce(own.peak, Max());
+    const int token = block_reduce(own.peak == peak ? own.token : INT_MAX, Min());
+    return token == INT_MAX ? Candidate{0, -INFINITY} : Candidate{token, peak};
+  }
+
+  WS_DEVICE Summary summarize(const float* logits, TokenRange tokens, float scale) const {
+    const Summary own = summarize_own(logits, tokens, scale);
+    const auto [token, peak] = best_of(own);
+    return {peak, block_reduce(own.total * expf((own.peak - fmaxf(peak, -FLT_MAX)) * scale), Sum()), token};
+  }
+
+  // Only the thread that had the last winner looks again.
+  WS_DEVICE void top(float* logits, TokenRange tokens, int count, Candidate* best) const {
+    Summary own = summarize_own(logits, tokens, 1);
+    for (int rank = 0; rank < count; ++rank) {
+      const Candidate winner = best_of(own);
+      if (thread_index() == 0) best[rank] = winner;
+      if (winner.token != own.token) continue;
+      logits[winner.token] = -INFINITY;
+      own = summarize_own(logits, tokens, 1);
+    }
+  }
+};
+
+// A block for each row of logits.
+__global__ void __launch_bounds__(kChoiceThreads)
+    choose_tokens_kernel(RowArrays rows, SequenceArrays sequences, Matrix logits) {
+  await_previous_kernel();
+  choose_token(Block(), sequences, rows, blockIdx.x, row_of<float>(logits, blockIdx.x));
+}
+
+// A block for each slot.
+__global__ void __launch_bounds__(kPlanThreads) advance_beams_kernel(SequenceArrays sequences) {
+  await_previous_kernel();
+  advance_beams(Block(), sequences, blockIdx.x);
 }
 
 int threads_for(int items, int most) { return std::min(ceil_div(items, kWarp) * kWarp, most); }
@@ -121,13 +147,15 @@ int threads_for(int items, int most) { return std::min(ceil_div(items, kWarp) * 
 }  // namespace
 
 void plan_rows(const Queue& queue, const RowArrays& rows, const SequenceArrays& sequences) {
-  launch(queue, "plan_rows", plan_rows_kernel, dim3(1), threads_for(sequences.slots, kPlanThreads), rows, sequences);
+  launch(queue, "plan_rows", plan_rows_kernel, dim3(1), threads_for(sequences.sequences, kPlanThreads), rows, sequences);
 }
 
-void choose_tokens(const Queue& queue, const RowArrays& rows, const SequenceArrays& sequences, const Matrix& logits,
-                   int vocabulary) {
-  launch(queue, "choose_tokens", choose_tokens_kernel, dim3(rows.bucket),
-         threads_for(ceil_div(vocabulary, kChoiceBatch), kChoiceThreads), rows, sequences, logits, vocabulary);
+void choose_tokens(const Queue& queue, const RowArrays& rows, const SequenceArrays& sequences, const Matrix& logits) {
+  launch(queue, "choose_tokens", choose_tokens_kernel, dim3(rows.logit_bucket),
+         threads_for(ceil_div(sequences.ids.vocabulary, kChoiceBatch), kChoiceThreads), rows, sequences, logits);
+  if (sequences.beams == 1) return;
+  launch(queue, "advance_beams", advance_beams_kernel, dim3(sequences.sequences / sequences.beams),
+         threads_for(sequences.columns, kPlanThreads), sequences);
 }
 
 }  // namespace ws::cuda
