@@ -1,6 +1,7 @@
 ws_library(ws_kernels
-  SOURCES backend.cpp devices.cpp gpu_driver.cpp memory.cpp reference/attention.cpp reference/layers.cpp
-          reference/search.cpp self_check.cpp self_check/probes.cpp self_check/verdicts.cpp
+  SOURCES backend.cpp devices.cpp gpu_driver.cpp memory.cpp reference/attention.cpp reference/beams.cpp
+          reference/choice.cpp reference/layers.cpp reference/plan_rows.cpp search/sequences.cpp self_check.cpp
+          self_check/probes.cpp self_check/verdicts.cpp
   PUBLIC ws_graphs ws_torch)
 target_link_libraries(ws_kernels PRIVATE ${CMAKE_DL_LIBS})
 
@@ -8,6 +9,7 @@ if(WS_FUSED_CPU)
   # The inner CPU kernels, without Torch. Contraction is off because Highway's explicit FMAs define the rounding.
   ws_library(ws_cpu_kernels
     SOURCES cpu/decoder_kernels.cpp cpu/encoder_kernels.cpp cpu/isa.cpp cpu/product_kernels.cpp
+            cpu/search_kernels.cpp cpu/self_attention_kernels.cpp
     PRIVATE hwy::hwy)
   target_compile_options(ws_cpu_kernels PRIVATE -O3 -ffp-contract=off)
 

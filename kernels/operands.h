@@ -49,27 +49,42 @@ struct Clips {
   bool whole = false;  // a promise: clip c is the `max_frames` rows from c * max_frames, or padding, without bias
 };
 
-// Every sequence slot.
+// The search's state, in the structs of kernels/search/state.h. Slot s has the sequences from s * beams.
+// A sequence's row of `tokens`, `log_probs` and of the KV cache holds what it chose or fed itself at each position.
 struct Sequences {
-  at::Tensor state;      // [slots, kSequenceFields]: a Sequence each
-  at::Tensor tokens;     // [slots, max length]
-  at::Tensor log_probs;  // [slots, max length] fp32, for the tokens that were chosen or forced
-  at::Tensor bans;       // [vocabulary] uint8: Ban bits
-  int32_t end_token = 0;
+  at::Tensor state;            // [sequences]: a Sequence each
+  at::Tensor tokens;           // [sequences, columns]
+  at::Tensor log_probs;        // [sequences, columns] fp32, for the tokens that were chosen or forced
+  at::Tensor parents;          // [sequences, columns] for a beam's token, the sequence that holds the one before
+  at::Tensor origins;          // [sequences, columns] the sequence that holds each fed position of this one's past
+  at::Tensor draws;            // [sequences, columns] fp32, between 0 and 1: the quantile at which to sample
+  at::Tensor candidates;       // [sequences, beams + 1]: a Candidate each, within a step
+  at::Tensor rules;            // [slots]: Rules each
+  at::Tensor bans;             // [slots, kBanSets, ban_words]
+  at::Tensor finished;         // [slots, kMaxFinished]: a Finished each
+  at::Tensor language_logits;  // [slots, languages] fp32, from detection, with bans
+  at::Tensor languages;        // their tokens
+  TokenIds ids;
+
+  int64_t beams() const { return state.size(0) / rules.size(0); }
 };
 
-// The decoder's rows in one step. Rows of one sequence are adjacent, and the static mask is `position + 1`.
+// The decoder's rows in one step. Rows of one sequence are adjacent, as are those of one audio slot, and the static
+// mask is `position + 1`.
 struct Rows {
-  at::Tensor slot;         // [rows] -1 for a padding row, whose other fields are 0
+  at::Tensor slot;         // [rows] the sequence; -1 for a padding row, whose other fields are 0
   at::Tensor audio;        // [rows]
   at::Tensor position;     // [rows]
   at::Tensor token;        // [rows]
   at::Tensor count;        // [1] all rows from here on are padding
-  at::Tensor logit_row;    // [rows] the rows that need logits, then zeros
+  at::Tensor logit_row;    // [at most rows] the rows that need logits, then zeros
   at::Tensor logit_count;  // [1]
-  // 0: rows are packed. Otherwise they form a rectangle like a transformers batch: slot s has the `depth` rows from
-  // s * depth, and audio slot s, whose pages are the s-th run of the pool. ATen then needs no gather.
+  // 0: rows are packed. Otherwise they form a rectangle like a transformers batch: sequence s has the `depth` rows from
+  // s * depth, and audio slot s / beams, whose pages are that run of the pool. ATen then needs no gather.
   int64_t depth = 0;
+  int64_t beams = 1;
+  at::Tensor origins;  // Sequences::origins, or undefined if each sequence holds its own past
+  bool plain = false;  // a promise: every sequence is greedy or forced, under no rule but its bans
 };
 
 // One layer's self-attention cache, [slots, heads, length, kHeadSize] each.

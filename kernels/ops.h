@@ -52,17 +52,18 @@ class Ops {
   virtual void store_cross(const CrossKv& cache, const at::Tensor& kv, const Clips& clips) = 0;
 
   // Fills `rows` with pending tokens, and moves each sequence's position past them. The bucket must have a row for
-  // every live sequence.
+  // every live sequence, and `rows.logit_row` a place for every row that needs logits.
   virtual void plan_rows(const Rows& rows, const Sequences& sequences) = 0;
 
-  // Writes each row's K and V to the cache, then attends over the first `position + 1` entries of its slot.
+  // Writes each row's K and V to the cache, then attends over the `position + 1` entries of its past.
   // Padding rows write nothing to the cache; their output is unspecified, here and in cross_attention.
   virtual void self_attention(const at::Tensor& out, const at::Tensor& qkv, const SelfKv& cache, const Rows& rows) = 0;
 
   virtual void cross_attention(const at::Tensor& out, const at::Tensor& q, const CrossKv& cache, const Rows& rows) = 0;
 
-  // For logits [rows, vocabulary] fp32, in the order of `rows.logit_row`: applies the bans, takes the likeliest token
-  // (the first of equals) or the forced one, records it with its log-probability, and ends finished sequences.
+  // For logits [logit rows, vocabulary] fp32, in the order of `rows.logit_row`: scores forced tokens, and chooses the
+  // others by their slots' Rules, the first of equals. Moves beams on, and ends finished sequences. May change the
+  // logits of rows that choose.
   virtual void choose_tokens(const Sequences& sequences, const at::Tensor& logits, const Rows& rows) = 0;
 };
 

@@ -1,5 +1,5 @@
 ws_library(ws_models
-  SOURCES checkpoint.cpp kv_cache.cpp mel_filters.cpp thinning.cpp whisper.cpp whisper_config.cpp
+  SOURCES alignment_cache.cpp checkpoint.cpp kv_cache.cpp mel_filters.cpp thinning.cpp whisper.cpp whisper_config.cpp
           whisper_decoder.cpp whisper_encoder.cpp whisper_stem.cpp
   PUBLIC ws_kernels
   PRIVATE nlohmann_json::nlohmann_json)

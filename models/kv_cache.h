@@ -14,6 +14,7 @@ enum class CacheKind {
 
 class SelfCache {
  public:
+  // A slot here is one sequence.
   // Graphs bind addresses, so with `for_graphs` a dynamic cache is copied into fixed storage after it grows.
   SelfCache(const Whisper& model, CacheKind kind, int64_t slots, int64_t max_length, bool for_graphs);
 

@@ -56,6 +56,21 @@ SpecialTokens read_special_tokens(json settings, const std::filesystem::path& fo
   return tokens;
 }
 
+// A distilled model often keeps its teacher's list, which names layers that it lacks.
+std::vector<std::pair<int64_t, int64_t>> read_alignment_heads(const std::filesystem::path& folder,
+                                                              const WhisperConfig& config) {
+  const json listed = object_or_empty(folder / "generation_config.json")["alignment_heads"];
+  std::vector<std::pair<int64_t, int64_t>> named;
+  std::vector<std::pair<int64_t, int64_t>> later_half;
+  for (int64_t layer = 0; layer < config.decoder_layers; ++layer) {
+    for (int64_t head = 0; head < config.heads(); ++head) {
+      if (std::find(listed.begin(), listed.end(), json{layer, head}) != listed.end()) named.emplace_back(layer, head);
+      if (layer >= config.decoder_layers / 2) later_half.emplace_back(layer, head);
+    }
+  }
+  return named.empty() || named.size() < listed.size() ? later_half : named;
+}
+
 }  // namespace
 
 std::vector<int32_t> SpecialTokens::prompt(const std::string& language, Task task) const {
@@ -112,6 +127,7 @@ WhisperConfig WhisperConfig::load(const std::filesystem::path& folder) {
       require(size(key) * kHeadSize == config.width, "attention heads must have 64 dimensions, as in every Whisper");
     }
     config.tokens = read_special_tokens(settings, folder, config.vocabulary);
+    config.alignment_heads = read_alignment_heads(folder, config);
     return config;
   });
 }

@@ -26,6 +26,11 @@ struct SpecialTokens {
   std::vector<int32_t> suppressed;
   std::vector<int32_t> suppressed_at_start;
 
+  // Every Whisper has these around <|notimestamps|>. Timestamps, in steps of 20 ms, fill the rest of the vocabulary.
+  int32_t previous_text() const { return no_timestamps - 2; }
+  int32_t no_speech() const { return no_timestamps - 1; }
+  int32_t first_timestamp() const { return no_timestamps + 1; }
+
   // The prompt for text without timestamps. An empty `language` is detected. Throws if the model cannot do it.
   std::vector<int32_t> prompt(const std::string& language, Task task) const;
 
@@ -44,6 +49,9 @@ struct WhisperConfig {
   int64_t text_positions = 0;
   int64_t vocabulary = 0;
   SpecialTokens tokens;
+  // The cross-attention heads that follow the speech, as (layer, head) in order. If the checkpoint names none, all in
+  // the later half of the layers.
+  std::vector<std::pair<int64_t, int64_t>> alignment_heads;
 
   int64_t heads() const;
   int64_t window_samples() const;

@@ -1,5 +1,7 @@
 #include "models/whisper_decoder.h"
 
+#include "kernels/search/sequences.h"
+
 namespace ws {
 
 WhisperDecoder::WhisperDecoder(const Whisper& model, int64_t max_rows) : model_(model) {
@@ -11,18 +13,22 @@ WhisperDecoder::WhisperDecoder(const Whisper& model, int64_t max_rows) : model_(
   logits_ = allocate({max_rows, config.vocabulary}, at::kFloat, device);
 }
 
-void WhisperDecoder::step(int64_t bucket, int64_t depth, const Sequences& sequences, const SelfCache& self_cache,
-                          const std::vector<CrossKv>& cross_cache) const {
+void WhisperDecoder::step(const StepShape& shape, const Sequences& sequences, const SelfCache& self_cache,
+                          const std::vector<CrossKv>& cross_cache, const AlignmentCache& alignment) const {
   Ops& ops = model_.ops;
+  const int64_t bucket = shape.rows;
   const auto field = [&](int64_t index, int64_t size) { return row_fields_[index].narrow(0, 0, size); };
   const Rows rows{.slot = field(0, bucket),
                   .audio = field(1, bucket),
                   .position = field(2, bucket),
                   .token = field(3, bucket),
                   .count = field(4, 1),
-                  .logit_row = field(5, bucket),
+                  .logit_row = field(5, shape.logit_rows),
                   .logit_count = field(6, 1),
-                  .depth = depth};
+                  .depth = shape.depth,
+ .beams = sequences.beams(),
+ .origins = sequences.beams() > 1 ? sequences.origins : at::Tensor(),
+ .plain = shape.plain};
   const Activations a = activations_.first(bucket);
 
   ops.plan_rows(rows, sequences);
@@ -32,29 +38,26 @@ void WhisperDecoder::step(int64_t bucket, int64_t depth, const Sequences& sequen
     a.attention(ops, layer.self_attention, rows.count,
                 [&](const auto& out, const auto& qkv) { ops.self_attention(out, qkv, self_cache.layer(i), rows); });
     a.attention(ops, layer.cross_attention, rows.count,
-                [&](const auto& out, const auto& q) { ops.cross_attention(out, q, cross_cache[i], rows); });
+                [&](const auto& out, const auto& q) { alignment.keep_queries(ops.stream(), i, q, rows); ops.cross_attention(out, q, cross_cache[i], rows); });
     a.mlp(ops, layer.mlp, rows.count);
   }
-  const at::Tensor inputs = logit_inputs_.narrow(0, 0, bucket);
-  const at::Tensor logits = logits_.narrow(0, 0, bucket);
+  const at::Tensor inputs = logit_inputs_.narrow(0, 0, shape.logit_rows);
+  const at::Tensor logits = logits_.narrow(0, 0, shape.logit_rows);
   ops.embed(inputs, a.x, rows.logit_row, {}, {});
   ops.linear(logits, inputs, model_.vocabulary, {.norm = model_.decoder_norm, .live_rows = rows.logit_count});
   ops.choose_tokens(sequences, logits, rows);
 }
 
-Sequences make_sequences(const Whisper& model, int64_t slots, int64_t max_length) {
+Sequences make_sequences(const Whisper& model, int64_t slots, int64_t beams, int64_t max_length) {
   const SpecialTokens& special = model.config.tokens;
-  const at::Device device = model.ops.device();
-  const at::Tensor bans = allocate({model.config.vocabulary}, at::kByte).fill_(int{kBanAsLanguage});
-  auto* bits = bans.data_ptr<uint8_t>();
-  for (const auto& [code, token] : special.languages) bits[token] = 0;
-  for (const int32_t token : special.suppressed) bits[token] |= kBanAlways;
-  for (const int32_t token : special.suppressed_at_start) bits[token] |= kBanAtStart;
-  return {.state = allocate({slots, kSequenceFields}, at::kInt, device),
-          .tokens = allocate({slots, max_length}, at::kInt, device),
-          .log_probs = allocate({slots, max_length}, at::kFloat, device),
-          .bans = bans.to(device),
-          .end_token = special.end};
+  std::vector<int32_t> languages;
+  languages.reserve(special.languages.size());
+  for (const auto& [code, token] : special.languages) languages.push_back(token);
+  const TokenIds ids{.vocabulary = static_cast<int32_t>(model.config.vocabulary),
+                     .end = special.end,
+                     .no_speech = special.no_speech(),
+                     .first_timestamp = special.first_timestamp()};
+  return make_sequences(model.ops.device(), slots, beams, max_length + 1, ids, languages);
 }
 
 }  // namespace ws

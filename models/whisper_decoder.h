@@ -1,17 +1,29 @@
 // One decode step, from the sequences' pending tokens to their next ones.
 #pragma once
 
+#include <compare>
+
+#include "models/alignment_cache.h"
 #include "models/kv_cache.h"
 
 namespace ws {
+
+struct StepShape {
+  int64_t rows = 0;
+  int64_t logit_rows = rows;
+  int64_t depth = 0;         // Rows::depth
+  int64_t cache_length = 0;  // 0 for a static cache
+  bool plain = false;        // Rows::plain
+  auto operator<=>(const StepShape&) const = default;
+};
 
 class WhisperDecoder {
  public:
   WhisperDecoder(const Whisper& model, int64_t max_rows);
 
-  // Launches a step of `bucket` rows, laid out as Rows::depth says.
-  void step(int64_t bucket, int64_t depth, const Sequences& sequences, const SelfCache& self_cache,
-            const std::vector<CrossKv>& cross_cache) const;
+  // Launches a step.
+  void step(const StepShape& shape, const Sequences& sequences, const SelfCache& self_cache,
+            const std::vector<CrossKv>& cross_cache, const AlignmentCache& alignment = {}) const;
 
  private:
   const Whisper& model_;
@@ -21,7 +33,7 @@ class WhisperDecoder {
   at::Tensor logits_;        // [rows, vocabulary] fp32
 };
 
-// Empty slots for sequences of up to `max_length` tokens, with the checkpoint's logit rules.
-Sequences make_sequences(const Whisper& model, int64_t slots, int64_t max_length);
+// Idle slots, whose sequences can feed `max_length` tokens and choose one more.
+Sequences make_sequences(const Whisper& model, int64_t slots, int64_t beams, int64_t max_length);
 
 }  // namespace ws

@@ -64,7 +64,7 @@ std::vector<EncoderShape> WhisperEncoder::shapes() const {
   return all;
 }
 
-void WhisperEncoder::forward(const EncoderShape& shape, const std::vector<CrossKv>& cache) const {
+void WhisperEncoder::forward(const EncoderShape& shape, const std::vector<CrossKv>& cache, const AlignmentCache& alignment) const {
   Ops& ops = model_.ops;
   const int64_t max_frames = std::min(shape.rows, model_.config.audio_frames);
   const auto first = [&](const at::Tensor& field) {
@@ -82,7 +82,9 @@ void WhisperEncoder::forward(const EncoderShape& shape, const std::vector<CrossK
   }
   for (size_t i = 0; i < cache.size(); ++i) {
     const Fusion fusion{.norm = model_.encoder_norm, .live_rows = live_rows_};
-    ops.store_cross(cache[i], a.project(ops, model_.decoder[i].cross_kv, fusion), clips);
+    const at::Tensor kv = a.project(ops, model_.decoder[i].cross_kv, fusion);
+    ops.store_cross(cache[i], kv, clips);
+    alignment.keep_keys(ops.stream(), i, kv, clips);
   }
 }
 

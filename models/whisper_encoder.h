@@ -3,6 +3,7 @@
 
 #include <compare>
 
+#include "models/alignment_cache.h"
 #include "models/whisper_stem.h"
 
 namespace ws {
@@ -27,7 +28,7 @@ class WhisperEncoder {
   std::vector<EncoderShape> shapes() const;
 
   // Launches the layers.
-  void forward(const EncoderShape& shape, const std::vector<CrossKv>& cache) const;
+  void forward(const EncoderShape& shape, const std::vector<CrossKv>& cache, const AlignmentCache& alignment = {}) const;
 
  private:
   int64_t row_bucket(int64_t rows) const;

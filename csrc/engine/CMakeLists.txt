@@ -1,1 +1,4 @@
-ws_library(ws_engine SOURCES audio_slots.cpp engine.cpp options.cpp request.cpp step_shapes.cpp PUBLIC ws_models)
+ws_library(ws_engine
+  SOURCES admission.cpp alignment.cpp audio_slots.cpp engine.cpp options.cpp ranking.cpp search_slots.cpp
+          step_shapes.cpp
+  PUBLIC ws_models)

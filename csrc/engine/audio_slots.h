@@ -27,12 +27,14 @@ class AudioSlots {
   void scrub(int32_t slot) const;
 
   const std::vector<CrossKv>& cache() const { return cache_; }
+  const AlignmentCache& alignment() const { return alignment_; }
 
  private:
   Stream& stream_;
   bool shares_pages_;  // otherwise each slot keeps its own run of the pool, as a rectangle of rows needs
   WhisperEncoder encoder_;
   std::vector<CrossKv> cache_;
+  AlignmentCache alignment_;
   GraphCache<EncoderShape> graphs_;
   std::vector<int32_t> owners_;  // by page: a slot, or kFree
 };

@@ -1,6 +1,7 @@
 #include "csrc/engine/engine.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ws {
 namespace {
@@ -23,20 +24,15 @@ Engine::Engine(const Whisper& model, const EngineOptions& options)
       runs_ahead_(stream_.is_asynchronous() && options.cache == CacheKind::kStatic),
       shapes_(options, model.ops.prefers_packed_rows()),
       audio_(model, options, stats_),
+      search_(model, options),
       decoder_(model, shapes_.max_rows()),
-      self_cache_(model, options.cache, options.slots, options.max_length, options.graphs),
-      sequences_(make_sequences(model, options.slots, options.max_length)),
+      self_cache_(model, options.cache, options.slots * options.beams, options.max_length, options.graphs),
       step_graphs_(stream_, options.graphs, stats_,
                    [this](const StepShape& shape) {
-                     decoder_.step(shape.rows, shape.depth, sequences_, self_cache_, audio_.cache());
+                     decoder_.step(shape, search_.sequences(), self_cache_, audio_.cache(), audio_.alignment());
                    }),
-      state_(stream_, sequences_.state.data_ptr(), 1, options.slots),
-      tokens_(stream_, sequences_.tokens.data_ptr(), options.slots, options.max_length),
-      log_probs_(stream_, sequences_.log_probs.data_ptr(), options.slots, options.max_length),
       downloaded_(stream_.make_event()),
       slots_(options.slots) {
-  waiting_.reserve(options.encoder_clips);
-  leaving_.reserve(options.slots);
   // Warming up harms nothing: every row of a step is padding.
   if (options.cache == CacheKind::kStatic) {
     for (const StepShape& shape : shapes_.all_static()) step_graphs_.prepare(shape);
@@ -44,38 +40,85 @@ Engine::Engine(const Whisper& model, const EngineOptions& options)
   synchronize();
 }
 
-bool Engine::has_room() const { return busy_ < options_.slots && (options_.refill || !batch_started_); }
+bool Engine::has_room() const { return held_ < options_.slots && (options_.refill || !batch_started_); }
 
 void Engine::admit(const Request& request) {
-  if (!has_room()) throw std::logic_error("no slot is free");
-  const auto slot = static_cast<int32_t>(std::ranges::find(slots_, Phase::kFree, &Slot::phase) - slots_.begin());
-  std::vector<int32_t> tokens = request.prompt;
-  tokens.insert(tokens.end(), request.forced.begin(), request.forced.end());
-  const Sequence state = first_state(request, tokens, model_.config, options_.max_length, slot);
-  stream_.upload(sequences_.tokens[slot].data_ptr(), tokens.data(), tokens.size() * sizeof(int32_t));
-  audio_.acquire(slot, request.window);
-
-  waiting_.push_back({slot, state, steps_});
-  slots_[slot] = {Phase::kWaiting, request.id};
+  if (!request.kept && !has_room()) throw std::logic_error("no slot is free");
+  const auto slot = request.kept
+                        ? kept_slot(*request.kept)
+                        : static_cast<int32_t>(std::ranges::find(slots_, Phase::kFree, &Slot::phase) - slots_.begin());
+  const Admission admission = prepare_admission(request, model_.config, options_, slot);
+  if (!request.kept) audio_.acquire(slot, request.window);
+  search_.load(slot, admission);
+  slots_[slot] = {Phase::kWaiting, admission.ticket};
   ++busy_;
   span_ = std::max<int64_t>(span_, slot + 1);
+  if (request.kept) return start(slot);
+
+  ++held_;
+  if (waiting_.empty()) waiting_since_ = steps_;
+  waiting_.push_back(slot);
   if (std::ssize(waiting_) == options_.encoder_clips) encode_waiting_clips();
+}
+
+bool Engine::cancel(int64_t id) {
+  bool found = std::erase_if(departures_, [&](const Departure& departure) {
+    if (departure.ticket.id != id) return false;
+    scrub(departure.slot);
+    if (departure.ticket.keep) free(departure.slot);
+    return true;
+  }) > 0;
+  for (int64_t slot = 0; slot < span_; ++slot) {
+    if (!slots_[slot].is_busy() || slots_[slot].ticket.id != id) continue;
+    if (slots_[slot].phase == Phase::kWaiting) encode_waiting_clips();  // its frames are part of the pass already
+    search_.start(slot, {});
+    scrub(slot);
+    free(slot);
+    --busy_;
+    found = true;
+  }
+  shrink_batch();
+  return found;
+}
+
+void Engine::release(KeptWindow window) { free(kept_slot(window)); }
+
+int32_t Engine::kept_slot(KeptWindow window) const {
+  const auto slot = static_cast<int32_t>(window);
+  if (slot < 0 || slot >= options_.slots || slots_[slot].phase != Phase::kKept) {
+    throw std::logic_error("the window is not kept, or is in use");
+  }
+  return slot;
+}
+
+void Engine::start(int32_t slot) {
+  search_.start(slot, slots_[slot].ticket.first_state);
+  slots_[slot].phase = Phase::kRunning;
+}
+
+void Engine::free(int64_t slot) {
+  slots_[slot].phase = Phase::kFree;
+  audio_.release(static_cast<int32_t>(slot));
+  --held_;
+}
+
+// The fused kernels read nothing that they mask, so only the reference ops can meet an earlier request's NaN.
+void Engine::scrub(int64_t slot) {
+  if (model_.ops.prefers_packed_rows()) return;
+  for (int64_t beam = 0; beam < options_.beams; ++beam) self_cache_.scrub(stream_, slot * options_.beams + beam);
+  audio_.scrub(static_cast<int32_t>(slot));
 }
 
 // A slot left free means that the caller has nothing more, so that no company is to be expected.
 bool Engine::encoder_is_due() const {
   if (waiting_.empty()) return false;
-  return !options_.refill || has_room() || std::ssize(waiting_) * kSlotsPerWaitingClip >= options_.slots ||
-         steps_ - waiting_.front().since >= kLongestWait;
+  return !options_.refill || has_room() || std::ssize(waiting_) * kSlotsPerWaitingClip >= busy_ ||
+         steps_ - waiting_since_ >= kLongestWait;
 }
 
 void Engine::encode_waiting_clips() {
   audio_.encode();
-  for (const auto& [slot, state, since] : waiting_) {
-    stream_.upload(sequences_.state[slot].data_ptr(), &state, sizeof(state));
-    state_.row(0)[slot] = state;
-    slots_[slot].phase = Phase::kRunning;
-  }
+  for (const int32_t slot : waiting_) start(slot);
   waiting_.clear();
 }
 
@@ -88,7 +131,7 @@ std::vector<Result> Engine::step() {
     release_finished_slots();
     if (runs_ahead_) return earlier;
   }
-  if (!leaving_.empty()) {
+  if (!departures_.empty()) {
     downloaded_->record();
     downloaded_->wait();
   }
@@ -98,12 +141,18 @@ std::vector<Result> Engine::step() {
 // The state is downloaded behind every upload so far, and waited for before the next. So it never describes a slot's
 // earlier request, and the host's copy is not being written while the host uses it.
 void Engine::run_step() {
-  const StepShape shape = shapes_.next(state_.row(0).first(span_));
+  StepNeeds needs;
+  for (int64_t slot = 0; slot < span_; ++slot) {
+    const auto& [phase, ticket] = slots_[slot];
+    if (phase != Phase::kRunning) continue;
+    needs = {needs.rows + ticket.rules.beams, needs.forced || ticket.is_forced(), needs.plain && ticket.is_plain()};
+  }
+  const StepShape shape = shapes_.next(search_.state(0, span_), needs);
   if (options_.cache == CacheKind::kDynamic) {
-    self_cache_.resize(shape.depth > 0 ? shape.rows / shape.depth : options_.slots, shape.cache_length);
+    self_cache_.resize(shape.depth > 0 ? shape.rows / shape.depth : options_.slots * options_.beams, shape.cache_length);
   }
   if (!runs_ahead_) step_graphs_.run(shape);
-  state_.download(0, span_);
+  search_.download_state(span_);
   downloaded_->record();
   if (runs_ahead_) step_graphs_.run(shape);
   downloaded_->wait();
@@ -113,30 +162,32 @@ void Engine::run_step() {
 
 void Engine::release_finished_slots() {
   for (int64_t slot = 0; slot < span_; ++slot) {
-    const Sequence& state = state_.row(0)[slot];
-    if (slots_[slot].phase != Phase::kRunning || state.pending() > 0) continue;
-    const int64_t length = std::max(state.known, state.prompt_length);
-    tokens_.download(slot, length);
-    log_probs_.download(slot, length);
-    leaving_.push_back({slot, slots_[slot].id, state});
-    slots_[slot] = {};
-    audio_.release(static_cast<int32_t>(slot));
+    auto& [phase, ticket] = slots_[slot];
+    if (phase != Phase::kRunning || std::ranges::any_of(search_.state(slot, 1), &Sequence::pending)) continue;
+    departures_.push_back(search_.depart(slot, ticket, audio_.alignment()));
+    phase = Phase::kLeaving;
+    if (!ticket.keep) free(slot);
     --busy_;
   }
+  shrink_batch();
+}
+
+void Engine::shrink_batch() {
   if (busy_ == 0) batch_started_ = false;
-  while ((options_.refill || busy_ == 0) && span_ > 0 && slots_[span_ - 1].phase == Phase::kFree) --span_;
+  while ((options_.refill || busy_ == 0) && span_ > 0 && !slots_[span_ - 1].is_busy()) --span_;
 }
 
 std::vector<Result> Engine::take_results() {
   std::vector<Result> results;
-  for (const auto& [slot, id, state] : leaving_) {
-    results.push_back(
-        make_result(id, state, tokens_.row(slot).data(), log_probs_.row(slot).data(), sequences_.end_token));
-    if (!results.back().failed) continue;
-    self_cache_.scrub(stream_, slot);
-    audio_.scrub(static_cast<int32_t>(slot));
+  for (const Departure& departure : departures_) {
+    Result& result = results.emplace_back(search_.result(departure));
+    if (result.failed) scrub(departure.slot);
+    if (!departure.ticket.keep) continue;
+    slots_[departure.slot].phase = Phase::kKept;
+    result.kept = static_cast<KeptWindow>(departure.slot);
+    if (result.failed) release(*std::exchange(result.kept, std::nullopt));
   }
-  leaving_.clear();
+  departures_.clear();
   return results;
 }
 

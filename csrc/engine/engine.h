@@ -8,11 +8,8 @@
 #include <vector>
 
 #include "csrc/engine/audio_slots.h"
-#include "csrc/engine/request.h"
+#include "csrc/engine/search_slots.h"
 #include "csrc/engine/step_shapes.h"
-#include "graphs/graph_cache.h"
-#include "graphs/host_mirror.h"
-#include "models/whisper_decoder.h"
 
 namespace ws {
 
@@ -21,12 +18,17 @@ class Engine {
   // Allocates every buffer and, for a static cache, captures every graph. `model` must outlive the engine.
   Engine(const Whisper& model, const EngineOptions& options);
 
+  // For a new window. A kept one holds its slot.
   bool has_room() const;
-  // Whether every request has been returned.
-  bool idle() const { return busy_ == 0 && leaving_.empty(); }
+  // Whether every request has been returned or cancelled.
+  bool idle() const { return busy_ == 0 && departures_.empty(); }
 
-  // Needs has_room(). Does not wait for the device.
+  // Needs has_room(), or Request::kept. Does not wait for the device. If it throws, nothing has changed.
   void admit(const Request& request);
+  // Drops the requests with this id, and their windows. Returns whether there was one.
+  bool cancel(int64_t id);
+  // Frees a kept window that no request is using.
+  void release(KeptWindow window);
 
   // Runs one step for all slots, and returns finished requests: its own, or if it runs ahead, those of two steps ago.
   std::vector<Result> step();
@@ -36,6 +38,7 @@ class Engine {
   bool is_asynchronous() const { return stream_.is_asynchronous(); }
   void synchronize() { stream_.synchronize(); }
 
+  const EngineOptions& options() const { return options_; }
   const GraphStats& graph_stats() const { return stats_; }
 
  private:
@@ -43,27 +46,25 @@ class Engine {
     kFree,
     kWaiting,  // for the encoder; to the device, the slot is still idle
     kRunning,
+    kLeaving,  // to be kept, once its result has been returned
+    kKept,
   };
   struct Slot {
     Phase phase = Phase::kFree;
-    int64_t id = 0;
-  };
-  struct Waiting {
-    int32_t slot;
-    Sequence first_state;
-    int64_t since;  // in steps
-  };
-  // A finished request whose tokens are on their way to the host. Its slot may already have the next one.
-  struct Leaving {
-    int64_t slot;
-    int64_t id;
-    Sequence last_state;
+    Ticket ticket;
+
+    bool is_busy() const { return phase == Phase::kWaiting || phase == Phase::kRunning; }
   };
 
+  int32_t kept_slot(KeptWindow window) const;
+  void start(int32_t slot);
+  void free(int64_t slot);
+  void scrub(int64_t slot);
   bool encoder_is_due() const;
   void encode_waiting_clips();
   void run_step();
   void release_finished_slots();
+  void shrink_batch();
   std::vector<Result> take_results();
 
   const Whisper& model_;
@@ -73,19 +74,17 @@ class Engine {
   StepShapes shapes_;
   GraphStats stats_;
   AudioSlots audio_;
+  SearchSlots search_;
   WhisperDecoder decoder_;
   SelfCache self_cache_;
-  Sequences sequences_;
   GraphCache<StepShape> step_graphs_;
-
-  HostMirror<Sequence> state_;  // one row, by slot
-  HostMirror<int32_t> tokens_;
-  HostMirror<float> log_probs_;
   std::unique_ptr<Event> downloaded_;
 
   std::vector<Slot> slots_;
-  std::vector<Waiting> waiting_;  // in the order of the encoder's clips
-  std::vector<Leaving> leaving_;
+  std::vector<int32_t> waiting_;
+  int64_t waiting_since_ = 0;  // in steps
+  std::vector<Departure> departures_;
+  int64_t held_ = 0;  // slots that are not free
   int64_t busy_ = 0;
   int64_t span_ = 0;  // the running batch is the slots before this one
   int64_t steps_ = 0;

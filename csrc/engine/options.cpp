@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "csrc/engine/step_shapes.h"
+
 namespace ws {
 
 void check_options(const WhisperConfig& config, const EngineOptions& options) {
@@ -11,6 +13,7 @@ void check_options(const WhisperConfig& config, const EngineOptions& options) {
   };
   require("batch size", options.slots, 1, kMaxSlots);
   require("number of clips in a pass of the encoder", options.encoder_clips, 1, kMaxSlots);
+  require("number of beams", options.beams, 1, std::min<int64_t>(kMaxBeams, config.vocabulary - 1));
   require("maximum length, which counts the prompt,", options.max_length,
           std::ssize(config.tokens.prompt("", Task::kTranscribe)) + 1, config.text_positions);
 }
@@ -29,13 +32,14 @@ int64_t memory_needed(const WhisperConfig& config, Precision precision, const En
   const int64_t self_copies = options.cache == CacheKind::kDynamic && options.graphs ? 2 : 1;
   const int64_t caches =
       2 * config.decoder_layers * config.heads() *
-      ((config.audio_frames + kPageFrames) * cross_entry + self_copies * options.max_length * kHeadSize * activation);
-  const int64_t logits = options.prompt_rows * config.vocabulary * 4;
+      ((config.audio_frames + kPageFrames) * cross_entry + self_copies * options.beams * options.max_length * kHeadSize * activation);
+  const int64_t alignment = options.alignment ? std::ssize(config.alignment_heads) * (config.audio_frames + options.max_length) * kHeadSize * 4 : 0;
+  const int64_t logits = StepShapes(options, true).max_rows() * config.vocabulary * 4;
   const int64_t encoder = config.audio_frames * (config.encoder_hidden + 3 * width) * 4;
-  const int64_t buffers = options.slots * logits + options.encoder_clips * encoder;
+  const int64_t buffers = logits + options.encoder_clips * encoder;
   // A GPU's products pass through scratch memory as large as their outputs, and its libraries have workspaces.
   const int64_t scratch = device == DeviceKind::kCuda ? buffers + (int64_t{256} << 20) : 0;
-  return weights + options.slots * caches + buffers + scratch;
+  return weights + options.slots * (caches + alignment) + buffers + scratch;
 }
 
 }  // namespace ws

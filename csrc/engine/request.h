@@ -70,7 +70,7 @@ struct Request {
   int64_t aligned_frames = 0;
 
   std::optional<KeptWindow> kept;  // in place of `window`
-  bool keep = false;               // hold the slot and its window after this request, as Result::kept
+  bool keep = false;               // hold the slot and its window after this request, unless it fails
 };
 
 struct Hypothesis {
@@ -78,8 +78,8 @@ struct Hypothesis {
   std::vector<float> log_probs;  // of each token, and then of the end token if there is one
   double log_prob = 0;           // their sum
   double score = 0;              // what it was ranked by
-  bool hit_limit = false;        // it has no end token, because of the maximum length or a loop
-  bool looped = false;
+  bool hit_limit = false;        // it was cut off without an end token
+  bool looped = false;  // and that by Decoding::stop_loops
 };
 
 // The best hypothesis, and what belongs to the whole request.

@@ -1,11 +1,12 @@
 // Which shape the next decode step takes. A static cache has a few shapes, all known at set-up.
 #pragma once
 
-#include <compare>
 #include <span>
 #include <vector>
 
 #include "csrc/engine/options.h"
+#include "kernels/search/state.h"
+#include "models/whisper_decoder.h"
 
 namespace ws {
 
@@ -15,28 +16,32 @@ std::vector<int64_t> buckets(int64_t largest);
 // The smallest of those that holds `count`, or the largest.
 int64_t bucket_for(int64_t count, int64_t largest);
 
-struct StepShape {
+// What the running requests need of a step, apart from their pending tokens.
+struct StepNeeds {
+  // For each beam that they can have. The host may be a step behind, and one step can fork a sequence.
   int64_t rows = 0;
-  int64_t depth = 0;         // Rows::depth
-  int64_t cache_length = 0;  // 0 for a static cache
-  auto operator<=>(const StepShape&) const = default;
+  bool forced = false;  // so that any row may need logits
+  bool plain = true;    // Rows::plain
 };
 
 class StepShapes {
  public:
-  StepShapes(const EngineOptions& options, bool packed) : options_(options), packed_(packed) {}
+  StepShapes(const EngineOptions& options, bool packed);
 
-  int64_t max_rows() const { return options_.slots * options_.prompt_rows; }
+  int64_t max_rows() const;
 
   // Every shape that a static cache can need, largest first.
   std::vector<StepShape> all_static() const;
 
-  // `sequences` are the slots of the running batch, finished ones included.
-  StepShape next(std::span<const Sequence> sequences) const;
+  // `sequences` are those of the running batch's slots, finished ones included.
+  StepShape next(std::span<const Sequence> sequences, const StepNeeds& needs) const;
 
  private:
+  StepShape shape(int64_t size, int64_t depth, bool forced) const;
+
   EngineOptions options_;
   bool packed_;
+  std::vector<int64_t> depths_;  // of rectangles, deepest first
 };
 
 }  // namespace ws

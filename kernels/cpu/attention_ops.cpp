@@ -73,23 +73,36 @@ void CpuOps::store_cross(const CrossKv& cache, const at::Tensor& kv, const Clips
   });
 }
 
-// A task is one head of one sequence, so a row's K and V are in the cache before the sequence's later rows read them.
+// A task is one head of one audio slot's rows. So a row's K and V are in the cache before later rows read them, and
+// the entries that beams share come from memory once.
 void CpuOps::self_attention(const at::Tensor& out, const at::Tensor& qkv, const SelfKv& cache, const Rows& rows) {
   const int64_t width = out.size(1);
   const int64_t heads = width / kHeadSize;
-  stream_.launch(out.size(0) * heads, [=, attend = decoder_.attend_self](int64_t task) {
+  stream_.launch(out.size(0) * heads, [=, attend = self_kernel(isa_)](int64_t task) {
     const int64_t first = task / heads;
-    const int32_t slot = entry(rows.slot, first);
-    if (slot < 0 || (first > 0 && entry(rows.slot, first - 1) == slot)) return;
-    const int64_t column = task % heads * kHeadSize;
+    const int64_t head = task % heads;
+    const auto is_ours = [&, audio = entry(rows.audio, first)](int64_t r) {
+      return entry(rows.slot, r) >= 0 && entry(rows.audio, r) == audio;
+    };
+    if (!is_ours(first) || (first > 0 && is_ours(first - 1))) return;
+    const int64_t column = head * kHeadSize;
     const int64_t bytes = kHeadSize * qkv.element_size();
-    auto* keys = static_cast<char*>(address(cache.keys, slot, task % heads));
-    auto* values = static_cast<char*>(address(cache.values, slot, task % heads));
-    for (int64_t r = first; r < out.size(0) && entry(rows.slot, r) == slot; ++r) {
+    for (int64_t r = first; r < out.size(0) && is_ours(r); ++r) {
+      const int64_t sequence = entry(rows.slot, r);
       const int64_t position = entry(rows.position, r);
-      std::memcpy(keys + position * bytes, address(qkv, r, width + column), bytes);
-      std::memcpy(values + position * bytes, address(qkv, r, 2 * width + column), bytes);
-      attend(matrix(out, r, column), matrix(qkv, r, column), keys, values, position + 1);
+      const auto store = [&](const at::Tensor& entries, int64_t from) {
+        std::memcpy(static_cast<char*>(address(entries, sequence, head)) + position * bytes, address(qkv, r, from), bytes);
+      };
+      store(cache.keys, width + column);
+      store(cache.values, 2 * width + column);
+      attend({.q = matrix(qkv, r, column),
+              .out = matrix(out, r, column),
+              .keys = address(cache.keys, 0, head),
+              .values = address(cache.values, 0, head),
+              .sequence_stride = cache.keys.stride(0),
+              .origins = rows.origins.defined() ? static_cast<int32_t*>(address(rows.origins, sequence)) : nullptr,
+              .sequence = sequence,
+              .length = position + 1});
     }
   });
 }

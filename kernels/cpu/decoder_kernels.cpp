@@ -1,4 +1,4 @@
-// Attention for single queries, and token choice. These wait for memory, so they widen what they read to fp32.
+// Cross-attention for single queries. It waits for memory, so it widens what it reads to fp32.
 #include <algorithm>
 #include <cmath>
 
@@ -51,28 +51,6 @@ HWY_INLINE void add_page(OnlineSoftmax& softmax, float* scores, int64_t frames, 
 HWY_INLINE void load_query(const Matrix& q, int64_t row, float* query) {
   with_float_type(q.type, [&]<class S>(S) HWY_ATTR {
     for (int i = 0; i < kHeadSize; i += kLanes) store(load(q.row<S>(row) + i) * splat(kScoreScale), query + i);
-  });
-}
-
-void attend_self(const Matrix& out, const Matrix& q, const void* keys, const void* values, int64_t length) {
-  with_float_type(q.type, [&]<class T>(T) HWY_ATTR {
-    HWY_ALIGN float query[kHeadSize];
-    HWY_ALIGN float scores[kPageFrames];
-    load_query(q, 0, query);
-    OnlineSoftmax softmax;
-    for (int64_t first = 0; first < length; first += kPageFrames) {
-      const int64_t count = std::min<int64_t>(kPageFrames, length - first);
-      const T* key = static_cast<const T*>(keys) + first * kHeadSize;
-      const T* value = static_cast<const T*>(values) + first * kHeadSize;
-      for (int64_t i = 0; i < count; ++i, key += kHeadSize) {
-        for (size_t j = 0; j < kHeadSize; j += kCacheLine / sizeof(T)) __builtin_prefetch(value + i * kHeadSize + j);
-        Floats sum = hn::Zero(kF);
-        for (int j = 0; j < kHeadSize; j += kLanes) sum = hn::MulAdd(load(query + j), load(key + j), sum);
-        scores[i] = hn::ReduceSum(kF, sum);
-      }
-      add_page(softmax, scores, count, value, nullptr, first + count < length ? key : value);
-    }
-    softmax.finish(out.row<T>(0));
   });
 }
 
@@ -141,40 +119,9 @@ void store_page(const Pages& pool, int64_t page, const Matrix& k, const Matrix& 
   });
 }
 
-Choice choose(const float* logits, const uint8_t* token_bans, int64_t vocabulary, uint8_t bans, int32_t forced) {
-  const hn::Rebind<uint8_t, decltype(kF)> bytes;
-  // Calls visit(first token, which lanes are allowed, their logits) over the vocabulary.
-  const auto scan = [&](const auto& visit) HWY_ATTR {
-    const auto allowed = [&](auto own_bans) HWY_ATTR {
-      return hn::RebindMask(kF, (hn::PromoteTo(kI, own_bans) & hn::Set(kI, bans)) == hn::Zero(kI));
-    };
-    int64_t i = 0;
-    for (; i + kLanes <= vocabulary; i += kLanes) visit(i, allowed(hn::LoadU(bytes, token_bans + i)), load(logits + i));
-    const size_t rest = vocabulary - i;
-    visit(i, hn::And(hn::FirstN(kF, rest), allowed(hn::LoadN(bytes, token_bans + i, rest))),
-          hn::LoadN(kF, logits + i, rest));
-  };
-
-  Floats peaks = splat(kMinusInfinity);
-  scan([&](int64_t, auto allowed, Floats x) HWY_ATTR { peaks = hn::IfThenElse(allowed, hn::Max(peaks, x), peaks); });
-  const float peak = hn::ReduceMax(kF, peaks);
-
-  int64_t token = forced;
-  Floats total = hn::Zero(kF);
-  scan([&](int64_t first, auto allowed, Floats x) HWY_ATTR {
-    // x * 0 carries a NaN or an infinity into the total, which exp2 would clamp away.
-    total += hn::IfThenElseZero(allowed, hn::MulAdd(x, hn::Zero(kF), exp2((x - splat(peak)) * splat(kLog2E))));
-    if (token >= 0) return;
-    const intptr_t lane = hn::FindFirstTrue(kF, hn::And(allowed, x == splat(peak)));
-    if (lane >= 0) token = first + lane;
-  });
-  if (token < 0) return {0, std::numeric_limits<float>::quiet_NaN()};
-  return {static_cast<int32_t>(token), logits[token] - peak - std::log(hn::ReduceSum(kF, total))};
-}
-
 }  // namespace
 
-DecoderKernels decoder_table() { return {store_page, attend_self, attend_cross, choose}; }
+DecoderKernels decoder_table() { return {store_page, attend_cross}; }
 
 }  // namespace ws::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

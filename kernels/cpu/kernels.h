@@ -79,10 +79,18 @@ struct CrossArgs {
   int64_t frames = 0;
 };
 
-struct Choice {
-  int32_t token;
-  float log_prob;
+// One head of one row in the decoder's self-attention.
+struct SelfArgs {
+  Matrix q, out;                 // from the row and the head's first column
+  const void* keys = nullptr;    // the head's entries in the first sequence
+  const void* values = nullptr;
+  int64_t sequence_stride = 0;
+  const int32_t* origins = nullptr;  // the sequence that holds each entry; null if `sequence` holds all
+  int64_t sequence = 0;
+  int64_t length = 0;
 };
+
+using SelfKernel = void (*)(const SelfArgs& args);
 
 struct ProductKernels {
   void (*prepare)(const PrepareArgs& args, Range rows);
@@ -96,14 +104,12 @@ struct EncoderKernels {
 
 struct DecoderKernels {
   void (*store_page)(const Pages& pool, int64_t page, const Matrix& k, const Matrix& v, int64_t frames);
-  void (*attend_self)(const Matrix& out, const Matrix& q, const void* keys, const void* values, int64_t length);
   void (*attend_cross)(const CrossArgs& args);
-  // `forced` is a token, or -1 for the likeliest one that has none of the `bans`.
-  Choice (*choose)(const float* logits, const uint8_t* token_bans, int64_t vocabulary, uint8_t bans, int32_t forced);
 };
 
 ProductKernels product_kernels(const Isa& isa);
 EncoderKernels encoder_kernels(const Isa& isa);
 DecoderKernels decoder_kernels(const Isa& isa);
+SelfKernel self_kernel(const Isa& isa);
 
 }  // namespace ws::cpu

@@ -7,6 +7,7 @@
 #include "kernels/cuda/queue.h"
 #include "kernels/decoding.h"
 #include "kernels/matrix.h"
+#include "kernels/search/state.h"
 
 namespace ws::cuda {
 
@@ -71,7 +72,7 @@ struct MelArgs {
 };
 void mel(const Queue& queue, const MelArgs& args);
 
-// The fields of Clips, Rows, Sequences and CrossKv in kernels/operands.h.
+// The fields of Clips and CrossKv in kernels/operands.h.
 struct ClipArrays {
   const int32_t* start;
   const int32_t* frames;
@@ -79,28 +80,6 @@ struct ClipArrays {
   const float* key_bias;
   int clips;
   int max_frames;
-};
-
-struct RowArrays {
-  int32_t* slot;
-  int32_t* audio;
-  int32_t* position;
-  int32_t* token;
-  int32_t* count;
-  int32_t* logit_row;
-  int32_t* logit_count;
-  int bucket;
-  int depth;
-};
-
-struct SequenceArrays {
-  Sequence* state;
-  int32_t* tokens;
-  float* log_probs;
-  const uint8_t* bans;
-  int slots;
-  int max_length;
-  int32_t end_token;
 };
 
 // A page is [kPageFrames][kHeadSize].
@@ -141,6 +120,8 @@ struct SelfAttentionArgs {
   RowArrays rows;
   int heads;
   int length;
+  const int32_t* origins;  // [slots, origin_columns]
+  int origin_columns;
 };
 void self_attention(const Queue& queue, const SelfAttentionArgs& args);
 
@@ -165,7 +146,6 @@ struct CrossAttentionArgs {
 void cross_attention(const Queue& queue, const CrossAttentionArgs& args);
 
 void plan_rows(const Queue& queue, const RowArrays& rows, const SequenceArrays& sequences);
-void choose_tokens(const Queue& queue, const RowArrays& rows, const SequenceArrays& sequences, const Matrix& logits,
-                   int vocabulary);
+void choose_tokens(const Queue& queue, const RowArrays& rows, const SequenceArrays& sequences, const Matrix& logits);
 
 }  // namespace ws::cuda

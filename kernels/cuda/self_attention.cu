@@ -33,7 +33,9 @@ __global__ void __launch_bounds__(kWarps* kWarp) self_attention_kernel(SelfAtten
   auto& parts = shared<Parts>();
   attend_row(parts.of[warp_index()], query, position + 1, warp_index(), kWarps, [&](int index) {
     const T* fresh = query - (position - max(index, cached)) * args.qkv.stride;
-    return index < cached ? Entry<T>{keys + index * kHeadSize, values + index * kHeadSize, 0}
+    const int origin = args.origins == nullptr ? slot : args.origins[int64_t{slot} * args.origin_columns + index];
+    const int64_t offset = (int64_t{origin - slot} * args.heads * args.length + index) * kHeadSize;
+    return index < cached ? Entry<T>{keys + offset, values + offset, 0}
                           : Entry<T>{fresh + width, fresh + 2 * width, 0};
   });
   __syncthreads();

@@ -4,6 +4,7 @@
 
 #include "kernels/cuda/kernels.h"
 #include "kernels/operands.h"
+#include "kernels/search/views.h"
 #include "kernels/tensor_type.h"
 
 namespace ws::cuda {
@@ -37,28 +38,6 @@ inline Matrix matrix(const at::Tensor& tensor) { return {aligned(tensor), tensor
 inline ClipArrays arrays(const Clips& clips) {
   return {pointer<int32_t>(clips.start),  pointer<int32_t>(clips.frames), pointer<int32_t>(clips.audio),
           pointer<float>(clips.key_bias), size(clips.start, 0),           static_cast<int>(clips.max_frames)};
-}
-
-inline RowArrays arrays(const Rows& rows) {
-  return {.slot = pointer<int32_t>(rows.slot),
-          .audio = pointer<int32_t>(rows.audio),
-          .position = pointer<int32_t>(rows.position),
-          .token = pointer<int32_t>(rows.token),
-          .count = pointer<int32_t>(rows.count),
-          .logit_row = pointer<int32_t>(rows.logit_row),
-          .logit_count = pointer<int32_t>(rows.logit_count),
-          .bucket = size(rows.slot, 0),
-          .depth = static_cast<int>(rows.depth)};
-}
-
-inline SequenceArrays arrays(const Sequences& sequences) {
-  return {.state = reinterpret_cast<Sequence*>(pointer<int32_t>(sequences.state)),
-          .tokens = pointer<int32_t>(sequences.tokens),
-          .log_probs = pointer<float>(sequences.log_probs),
-          .bans = pointer<uint8_t>(sequences.bans),
-          .slots = size(sequences.state, 0),
-          .max_length = size(sequences.tokens, 1),
-          .end_token = sequences.end_token};
 }
 
 inline Pool arrays(const CrossKv& cache) {

@@ -36,9 +36,12 @@ std::pair<at::Tensor, at::Tensor> clip_rows(const Clips& clips) {
   return {((clips.start.unsqueeze(1) + frame) * live).flatten(), live.flatten()};
 }
 
+// The rows that attend to one audio slot together.
+int64_t audio_depth(const Rows& rows) { return std::max<int64_t>(rows.depth * rows.beams, 1); }
+
 // A pool [heads, pages, kPageFrames * n] as [batch, heads, frames, n], for the rectangle or for each packed row.
 at::Tensor gather_pages(const at::Tensor& pool, const PageTable& table, const Rows& rows) {
-  const int64_t batch = rows.slot.size(0) / std::max<int64_t>(rows.depth, 1);
+  const int64_t batch = rows.slot.size(0) / audio_depth(rows);
   const at::Tensor pages = rows.depth > 0 ? pool.narrow(1, 0, batch * table.pages.size(1))
                                           : pool.index_select(1, table.pages.index_select(0, rows.audio).flatten());
   return pages.view({pool.size(0), batch, -1, pool.size(2) / kPageFrames}).transpose(0, 1);
@@ -98,10 +101,15 @@ void ReferenceOps::self_attention(const at::Tensor& out, const at::Tensor& qkv, 
     const at::Tensor slot = rows.slot.unsqueeze(1);
     const at::Tensor place = ((slot * heads + iota(heads, slot)) * length + rows.position.unsqueeze(1)).flatten();
     const at::Tensor live = (slot >= 0).expand({-1, heads}).flatten();
+    const auto of_batch = [&](const at::Tensor& all) {
+      return rows.depth > 0 ? all.narrow(0, 0, qkv.size(0) / depth) : all.index_select(0, rows.slot.clamp_min(0));
+    };
     const auto updated = [&](const at::Tensor& entries, const at::Tensor& fresh) {
       put_where(entries.view({-1, kHeadSize}), place, fresh.reshape({-1, kHeadSize}), live);
-      return rows.depth > 0 ? entries.narrow(0, 0, qkv.size(0) / depth)
-                            : entries.index_select(0, rows.slot.clamp_min(0));
+      if (!rows.origins.defined()) return of_batch(entries);
+      const at::Tensor origin = of_batch(rows.origins).narrow(1, 0, length).unsqueeze(1);
+      const at::Tensor past = (origin * heads + iota(heads, slot).unsqueeze(1)) * length + iota(length, slot);
+      return entries.view({-1, kHeadSize}).index_select(0, past.flatten()).view({-1, heads, length, kHeadSize});
     };
     const at::Tensor mask = additive_mask(qkv.new_zeros({length}), rows.position.view({-1, depth}) + 1, qkv);
     out.copy_(merge_heads(at::scaled_dot_product_attention(split_heads(parts[0], depth), updated(cache.keys, parts[1]),
@@ -120,7 +128,7 @@ void ReferenceOps::cross_attention(const at::Tensor& out, const at::Tensor& q, c
     const at::Tensor frames =
         rows.depth > 0 ? table.frames.narrow(0, 0, bias.size(0)) : table.frames.index_select(0, rows.audio);
     out.copy_(merge_heads(at::scaled_dot_product_attention(
-        split_heads(q, std::max<int64_t>(rows.depth, 1)), read(cache.keys, cache.key_scales),
+        split_heads(q, audio_depth(rows)), read(cache.keys, cache.key_scales),
         read(cache.values, cache.value_scales), additive_mask(bias, frames.unsqueeze(1), q))));
   });
 }

@@ -75,20 +75,4 @@ inline CrossKv make_pool(const Ops& ops, const at::Tensor& pages, at::ScalarType
       {on(ops, pages.to(at::kInt)), zeros({pages.size(0)}, at::kInt), zeros({pages.numel(), kPageFrames}, at::kFloat)}};
 }
 
-// `tokens` is [slots, max length].
-inline Sequences make_sequences(const Ops& ops, std::vector<Sequence> state, const at::Tensor& tokens,
-                                const at::Tensor& bans, int32_t end_token) {
-  return {.state = on(ops, at::from_blob(state.data(), {std::ssize(state), kSequenceFields}, at::kInt)),
-          .tokens = on(ops, tokens),
-          .log_probs = on(ops, at::zeros(tokens.sizes())),
-          .bans = on(ops, bans),
-          .end_token = end_token};
-}
-
-// Rows for plan_rows to fill, which hold no right value beforehand.
-inline Rows unplanned_rows(const Ops& ops, int bucket, int depth) {
-  const auto junk = [&](int size) { return on(ops, at::full({size}, 99, at::kInt)); };
-  return {junk(bucket), junk(bucket), junk(bucket), junk(bucket), junk(1), junk(bucket), junk(1), depth};
-}
-
 }  // namespace ws::check

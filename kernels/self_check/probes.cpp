@@ -7,7 +7,7 @@
 
 #include "graphs/cpu_stream.h"
 #include "kernels/reference/reference_ops.h"
-#include "kernels/self_check/inputs.h"
+#include "kernels/self_check/search_inputs.h"
 
 namespace ws::check {
 namespace {
@@ -15,9 +15,8 @@ namespace {
 constexpr double kFp32Tolerance = 1e-4;  // TF32 exceeds it
 constexpr double kHalfTolerance = 3e-2;
 constexpr double kByteTolerance = 8e-2;
-constexpr int kVocabulary = 2501;
-constexpr int kEndToken = 2400;
-constexpr int kMaxLength = 8;
+constexpr TokenIds kIds = small_vocabulary(1101);
+constexpr int kColumns = 9;
 
 struct Output {
   at::Tensor values;  // on the CPU
@@ -107,32 +106,22 @@ void encoder_attention(Probe& p) {
   }
 }
 
-// Sequences that decode, detect their language, are scored, and idle, in turn.
-Sequences mixed_sequences(const Probe& p, int slots) {
-  std::vector<Sequence> state;
-  for (int slot = 0; slot < slots; ++slot) {
-    const Sequence kinds[] = {{3, 4, 4, kMaxLength, slot}, {0, 1, 4, kMaxLength, slot}, {0, 7, 2, 7, slot}, {}};
-    state.push_back(kinds[slot % 4]);
-  }
-  const at::Tensor bans = p.below(8, {kVocabulary}, at::kByte);
-  bans[kEndToken].zero_();
-  return make_sequences(p.ops, state, p.below(kVocabulary, {slots, kMaxLength}, at::kInt), bans, kEndToken);
-}
-
 void plan_rows(Probe& p) {
-  for (const auto& [slots, bucket, depth] : {std::tuple{1, 1, 0}, {37, 64, 0}, {5, 20, 4}}) {
-    const Sequences sequences = mixed_sequences(p, slots);
+  for (const auto& [slots, beams, bucket, depth] : {std::tuple{1, 1, 1, 0}, {37, 2, 64, 0}, {5, 1, 20, 4}}) {
+    const Sequences sequences = mixed_search(p.ops, slots, beams, kColumns, kIds, p.generator);
     const Rows rows = unplanned_rows(p.ops, bucket, depth);
     p.ops.plan_rows(rows, sequences);
-    for (const at::Tensor& field : {rows.slot, rows.audio, rows.position, rows.token, rows.count, rows.logit_row,
-                                    rows.logit_count, sequences.state}) {
-      p.keep(field, 0);
-    }
+    p.keep(integers_of(rows), 0);
+    p.keep(integers_of(sequences), 0);
   }
 }
 
+// Sequences 1 and 2 are beams, whose earlier entries lie with either.
 void self_attention(Probe& p) {
-  const Rows rows = make_rows(p.ops, {3, 0, 0, 0, 1, 2, -1}, {0, 30, 31, 32, 139, 64, 0});
+  Rows rows = make_rows(p.ops, {3, 0, 0, 0, 1, 2, -1}, {0, 30, 31, 32, 139, 64, 0});
+  const at::Tensor origins = at::arange(4, at::kInt).unsqueeze(1).repeat({1, 140});
+  origins.slice(0, 1, 3).slice(1, 0, 64).copy_(p.below(2, {2, 64}, at::kInt) + 1);
+  rows.origins = on(p.ops, origins);
   const at::Tensor cache = p.input({2, 4, kHeads, 140, kHeadSize}, p.activation);
   const at::Tensor out = poisoned(p.ops, {7, kWidth}, p.activation);
   p.ops.self_attention(out, p.input({7, 3 * kWidth}, p.activation), {cache[0], cache[1]}, rows);
@@ -156,18 +145,21 @@ void cross_attention(Probe& p) {
   }
 }
 
-// The rows are given, so that a fault of plan_rows is not blamed on this kernel.
+// The twin plans the rows, so that a fault of plan_rows is not blamed on this kernel.
 void choose_tokens(Probe& p) {
-  const Sequences sequences = mixed_sequences(p, 5);
-  Rows rows = make_rows(p.ops, {0, 1, 2, 2, 2, 4}, {3, 0, 0, 1, 2, 3});
-  rows.logit_row = ints(p.ops, {0, 1, 3, 4, 5, 0});
-  rows.logit_count = ints(p.ops, {5});
-  const at::Tensor logits = (p.normal({6, kVocabulary}) * 2).round();  // with ties
-  logits[4][kEndToken].fill_(12);
-  p.ops.choose_tokens(sequences, on(p.ops, logits), rows);
-  p.keep(sequences.tokens, 0);
-  p.keep(sequences.state, 0);
-  p.keep(sequences.log_probs.flatten(), kFp32Tolerance);
+  constexpr int kRows = 32;
+  ReferenceOps planner(p.ops.stream(), p.ops.device());
+  const Sequences sequences = mixed_search(p.ops, 10, 3, kColumns, kIds, p.generator);
+  const Rows rows = unplanned_rows(p.ops, kRows, 0);
+  for (int step = 0; step < 4; ++step) {
+    const at::Tensor logits = p.normal({kRows, kIds.vocabulary}) * 3;
+    logits.slice(1, kIds.end).add_(2);
+    logits.select(1, kIds.end).add_(5);
+    planner.plan_rows(rows, sequences);
+    p.ops.choose_tokens(sequences, on(p.ops, logits), rows);
+    p.keep(integers_of(sequences), 0);
+    p.keep(floats_of(sequences), kFp32Tolerance);
+  }
 }
 
 // In the order of Kernel.

@@ -4,7 +4,7 @@
 #include "csrc/text/tokenizer.h"
 #include "graphs/cpu_stream.h"
 #include "kernels/reference/reference_ops.h"
-#include "kernels/self_check/inputs.h"
+#include "kernels/self_check/search_inputs.h"
 #include "models/whisper_decoder.h"
 #include "models/whisper_encoder.h"
 #include "tests/cuda_host/host_ops.h"
@@ -39,14 +39,15 @@ TEST_P(HostWhisperTest, DecodesTheFirstWordsFromTheCpusEncoder) {
   const std::vector<int32_t> prompt = model.config.tokens.prompt("en", Task::kTranscribe);
   const auto prompt_length = static_cast<int32_t>(prompt.size());
   const int32_t length = prompt_length + kWords;
-  const Sequences sequences = make_sequences(model, 1, length);
+  const Sequences sequences = make_sequences(model, 1, 1, length);
   sequences.tokens[0].narrow(0, 0, prompt_length).copy_(at::tensor(prompt));
-  *static_cast<Sequence*>(sequences.state.data_ptr()) = {0, prompt_length, prompt_length, length, 0};
+  check::put_structs<Sequence>(sequences.state, {{0, prompt_length, prompt_length, length, 0}});
+  check::put_structs<Rules>(sequences.rules, {{}});
 
   const SelfCache self_cache(model, CacheKind::kStatic, 1, length, true);
   const WhisperDecoder decoder(model, 8);
-  decoder.step(std::max(bucket, prompt_length), 0, sequences, self_cache, cross_cache);
-  const auto graph = ops->stream().capture([&] { decoder.step(bucket, 0, sequences, self_cache, cross_cache); });
+  decoder.step({.rows = std::max(bucket, prompt_length)}, sequences, self_cache, cross_cache);
+  const auto graph = ops->stream().capture([&] { decoder.step({.rows = bucket}, sequences, self_cache, cross_cache); });
   for (int word = 1; word < kWords; ++word) graph->replay();
   EXPECT_EQ(Tokenizer(folder).decode({sequences.tokens.data_ptr<int32_t>() + prompt_length, kWords}),
             " Could you tell me");

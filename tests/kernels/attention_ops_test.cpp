@@ -74,6 +74,28 @@ TEST_P(OpTest, SelfAttentionTakesManyRowsOfOneSequence) {
   });
 }
 
+// Three beams of one audio slot against a lone sequence that holds a copy of each one's past.
+TEST_P(OpTest, SelfAttentionFindsEachEntryThroughTheOrigins) {
+  constexpr int kLength = 131;
+  const at::Tensor qkv = at::randn({3, 3 * kWidth}).to(activation());
+  const at::Tensor entries = at::randn({2, 3, kHeads, kLength, kHeadSize}).to(activation());
+  const at::Tensor origins = at::randint(3, {3, kLength + 1});
+  origins.select(1, kLength - 1).copy_(at::arange(3));
+  const at::Tensor copies = entries.gather(1, origins.slice(1, 0, kLength).view({1, 3, 1, kLength, 1}).expand_as(entries));
+  const auto attend = [&](Ops& ops, const at::Tensor& from, const at::Tensor& table) {
+    const at::Tensor cache = on(ops, from);
+    Rows rows = make_rows(ops, {0, 1, 2}, std::vector<int32_t>(3, kLength - 1));
+    rows.audio.zero_();
+    if (table.defined()) rows.origins = on(ops, table.to(at::kInt));
+    const at::Tensor out = poisoned(ops, {3, kWidth}, activation());
+    ops.self_attention(out, on(ops, qkv), {cache[0], cache[1]}, rows);
+    return out.cpu();
+  };
+  for (Ops* ops : std::vector<Ops*>{subject_.get(), &reference_}) {
+    EXPECT_TRUE(attend(*ops, entries, origins).equal(attend(*ops, copies, {}))) << ops->name();
+  }
+}
+
 TEST_P(OpTest, SelfAttentionNeverReadsTheMaskedTail) {
   const at::Tensor cache = poisoned(*subject_, {2, 1, kHeads, 40, kHeadSize}, activation());
   cache.narrow(3, 0, 7).fill_(1);

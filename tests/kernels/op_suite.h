@@ -73,4 +73,7 @@ class OpTest : public ::testing::TestWithParam<Subject> {
   ReferenceOps reference_{reference_stream_, at::kCPU, subject_->float_precision(Precision::kInt8)};
 };
 
+// For the ops that no precision changes: each back end runs these once.
+class SearchTest : public OpTest {};
+
 }  // namespace ws::test
