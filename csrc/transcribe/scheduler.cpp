@@ -156,7 +156,7 @@ void Scheduler::admit(const WorkPtr& work, int64_t lane, Request request) {
 }
 
 void Scheduler::accept(Result result) {
-  const KeptWindow kept = result.kept.value();
+  const std::optional<KeptWindow> kept = result.kept;  // none if the model failed
   const auto running = running_.extract(result.id);
   bool goes_on = false;
   if (running) {  // or else an earlier result of this step ended its work
@@ -172,7 +172,7 @@ void Scheduler::accept(Result result) {
       move_on(work);
     });
   }
-  if (!goes_on) engine_.release(kept);
+  if (kept && !goes_on) engine_.release(*kept);
 }
 
 // Reading ahead waits while a window can open, which it could not do during the reading.
