@@ -26,9 +26,9 @@ void WhisperDecoder::step(const StepShape& shape, const Sequences& sequences, co
                   .logit_row = field(5, shape.logit_rows),
                   .logit_count = field(6, 1),
                   .depth = shape.depth,
- .beams = sequences.beams(),
- .origins = sequences.beams() > 1 ? sequences.origins : at::Tensor(),
- .plain = shape.plain};
+                  .beams = sequences.beams(),
+                  .origins = sequences.beams() > 1 ? sequences.origins : at::Tensor(),
+                  .plain = shape.plain};
   const Activations a = activations_.first(bucket);
 
   ops.plan_rows(rows, sequences);
@@ -37,8 +37,10 @@ void WhisperDecoder::step(const StepShape& shape, const Sequences& sequences, co
     const Whisper::DecoderLayer& layer = model_.decoder[i];
     a.attention(ops, layer.self_attention, rows.count,
                 [&](const auto& out, const auto& qkv) { ops.self_attention(out, qkv, self_cache.layer(i), rows); });
-    a.attention(ops, layer.cross_attention, rows.count,
-                [&](const auto& out, const auto& q) { alignment.keep_queries(ops.stream(), i, q, rows); ops.cross_attention(out, q, cross_cache[i], rows); });
+    a.attention(ops, layer.cross_attention, rows.count, [&](const auto& out, const auto& q) {
+      alignment.keep_queries(ops.stream(), i, q, rows);
+      ops.cross_attention(out, q, cross_cache[i], rows);
+    });
     a.mlp(ops, layer.mlp, rows.count);
   }
   const at::Tensor inputs = logit_inputs_.narrow(0, 0, shape.logit_rows);

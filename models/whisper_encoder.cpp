@@ -64,7 +64,8 @@ std::vector<EncoderShape> WhisperEncoder::shapes() const {
   return all;
 }
 
-void WhisperEncoder::forward(const EncoderShape& shape, const std::vector<CrossKv>& cache, const AlignmentCache& alignment) const {
+void WhisperEncoder::forward(const EncoderShape& shape, const std::vector<CrossKv>& cache,
+                             const AlignmentCache& alignment) const {
   Ops& ops = model_.ops;
   const int64_t max_frames = std::min(shape.rows, model_.config.audio_frames);
   const auto first = [&](const at::Tensor& field) {

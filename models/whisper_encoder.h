@@ -28,7 +28,8 @@ class WhisperEncoder {
   std::vector<EncoderShape> shapes() const;
 
   // Launches the layers.
-  void forward(const EncoderShape& shape, const std::vector<CrossKv>& cache, const AlignmentCache& alignment = {}) const;
+  void forward(const EncoderShape& shape, const std::vector<CrossKv>& cache,
+               const AlignmentCache& alignment = {}) const;
 
  private:
   int64_t row_bucket(int64_t rows) const;

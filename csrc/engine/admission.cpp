@@ -115,7 +115,11 @@ std::vector<float> make_draws(const DrawKey& key, int32_t beams, int64_t columns
   std::vector<float> draws;
   for (int32_t beam = 0; beam < beams; ++beam) {
     const auto window = static_cast<uint64_t>(key.window);
-    std::seed_seq seeds{key.seed, key.seed >> 32, window, window >> 32, static_cast<uint64_t>(key.attempt),
+    std::seed_seq seeds{key.seed,
+                        key.seed >> 32,
+                        window,
+                        window >> 32,
+                        static_cast<uint64_t>(key.attempt),
                         static_cast<uint64_t>(beam)};
     std::mt19937 random(seeds);
     for (int64_t i = 0; i < columns; ++i) draws.push_back((static_cast<float>(random() >> 9) + 0.5F) * 0x1p-23F);
@@ -151,8 +155,8 @@ void check_request(const Request& request, const WhisperConfig& config, const En
   require(!request.no_speech ||
               (start < std::ssize(prompt) && start + 1 < limit_of(request, options) && config.tokens.no_speech() >= 0),
           "the no-speech probability needs the start token in the prompt, and room for a token after it");
-  require(request.aligned_frames >= 0 && request.aligned_frames <= config.audio_frames,
-          "an alignment can span up to ", config.audio_frames, " frames, not ", request.aligned_frames);
+  require(request.aligned_frames >= 0 && request.aligned_frames <= config.audio_frames, "an alignment can span up to ",
+          config.audio_frames, " frames, not ", request.aligned_frames);
   require(request.aligned_frames == 0 || (forced && options.alignment),
           "an alignment needs forced tokens, and an engine that was made for it");
 }

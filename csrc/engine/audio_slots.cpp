@@ -15,7 +15,8 @@ AudioSlots::AudioSlots(const Whisper& model, const EngineOptions& options, Graph
       encoder_(model, options.encoder_clips),
       cache_(make_cross_cache(model, options.slots)),
       alignment_(options.alignment ? AlignmentCache(model, options.slots, options.max_length) : AlignmentCache()),
-      graphs_(stream_, options.graphs, stats, [this](const EncoderShape& shape) { encoder_.forward(shape, cache_, alignment_); }),
+      graphs_(stream_, options.graphs, stats,
+              [this](const EncoderShape& shape) { encoder_.forward(shape, cache_, alignment_); }),
       owners_(cache_.front().table.pages.numel(), kFree) {
   // Warming up harms nothing: no clip of a pass has frames yet, and the stem's silence is never encoded.
   for (const EncoderShape& shape : encoder_.shapes()) graphs_.prepare(shape);

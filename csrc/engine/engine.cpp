@@ -63,11 +63,11 @@ void Engine::admit(const Request& request) {
 
 bool Engine::cancel(int64_t id) {
   bool found = std::erase_if(departures_, [&](const Departure& departure) {
-    if (departure.ticket.id != id) return false;
-    scrub(departure.slot);
-    if (departure.ticket.keep) free(departure.slot);
-    return true;
-  }) > 0;
+                 if (departure.ticket.id != id) return false;
+                 scrub(departure.slot);
+                 if (departure.ticket.keep) free(departure.slot);
+                 return true;
+               }) > 0;
   for (int64_t slot = 0; slot < span_; ++slot) {
     if (!slots_[slot].is_busy() || slots_[slot].ticket.id != id) continue;
     if (slots_[slot].phase == Phase::kWaiting) encode_waiting_clips();  // its frames are part of the pass already
@@ -149,7 +149,8 @@ void Engine::run_step() {
   }
   const StepShape shape = shapes_.next(search_.state(0, span_), needs);
   if (options_.cache == CacheKind::kDynamic) {
-    self_cache_.resize(shape.depth > 0 ? shape.rows / shape.depth : options_.slots * options_.beams, shape.cache_length);
+    self_cache_.resize(shape.depth > 0 ? shape.rows / shape.depth : options_.slots * options_.beams,
+                       shape.cache_length);
   }
   if (!runs_ahead_) step_graphs_.run(shape);
   search_.download_state(span_);

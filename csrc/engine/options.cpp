@@ -30,10 +30,12 @@ int64_t memory_needed(const WhisperConfig& config, Precision precision, const En
 
   const int64_t cross_entry = kHeadSize * operand + (is_quantized(precision) ? 4 : 0);
   const int64_t self_copies = options.cache == CacheKind::kDynamic && options.graphs ? 2 : 1;
-  const int64_t caches =
-      2 * config.decoder_layers * config.heads() *
-      ((config.audio_frames + kPageFrames) * cross_entry + self_copies * options.beams * options.max_length * kHeadSize * activation);
-  const int64_t alignment = options.alignment ? std::ssize(config.alignment_heads) * (config.audio_frames + options.max_length) * kHeadSize * 4 : 0;
+  const int64_t caches = 2 * config.decoder_layers * config.heads() *
+                         ((config.audio_frames + kPageFrames) * cross_entry +
+                          self_copies * options.beams * options.max_length * kHeadSize * activation);
+  const int64_t alignment = options.alignment ? std::ssize(config.alignment_heads) *
+                                                    (config.audio_frames + options.max_length) * kHeadSize * 4
+                                              : 0;
   const int64_t logits = StepShapes(options, true).max_rows() * config.vocabulary * 4;
   const int64_t encoder = config.audio_frames * (config.encoder_hidden + 3 * width) * 4;
   const int64_t buffers = logits + options.encoder_clips * encoder;

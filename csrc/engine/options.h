@@ -17,8 +17,8 @@ struct EngineOptions {
   bool refill = true;         // off: a batch runs until its last sequence ends
   int64_t prompt_rows = 0;    // the largest step has this many rows for each slot; 0: enough for long prompts
   int64_t encoder_clips = 1;  // windows in one pass of the encoder; one keeps a CPU's caches warm
-  int64_t beams = 1;  // the most beams or samples of a request, for which every slot has room
-  bool alignment = false;  // whether requests may ask for an Alignment
+  int64_t beams = 1;          // the most beams or samples of a request, for which every slot has room
+  bool alignment = false;     // whether requests may ask for an Alignment
 };
 
 // Throws if the options are out of range for the model.

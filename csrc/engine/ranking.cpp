@@ -89,7 +89,8 @@ Result make_result(const Ticket& ticket, const SlotContents& slot, const Special
 
   // A loop is the likeliest text there is, so among samples it would always win.
   const bool loops_lose = ticket.rules.method == Method::kSampling;
-  std::ranges::stable_sort(paths, {}, [&](const Hypothesis& path) { return std::pair(loops_lose && path.looped, -path.score); });
+  std::ranges::stable_sort(paths, {},
+                           [&](const Hypothesis& path) { return std::pair(loops_lose && path.looped, -path.score); });
   paths.resize(std::clamp<int64_t>(ticket.hypotheses, 1, std::ssize(paths)));
   static_cast<Hypothesis&>(result) = std::move(paths.front());
   result.runners_up.assign(paths.begin() + 1, paths.end());

@@ -79,13 +79,13 @@ struct Hypothesis {
   double log_prob = 0;           // their sum
   double score = 0;              // what it was ranked by
   bool hit_limit = false;        // it was cut off without an end token
-  bool looped = false;  // and that by Decoding::stop_loops
+  bool looped = false;           // and that by Decoding::stop_loops
 };
 
 // The best hypothesis, and what belongs to the whole request.
 struct Result : Hypothesis {
   int64_t id = 0;
-  std::vector<int32_t> prompt;        // with the detected language
+  std::vector<int32_t> prompt;         // with the detected language
   std::vector<Hypothesis> runners_up;  // the rest of Decoding::hypotheses, best first
   bool failed = false;                 // the model computed NaN or infinity, so there are no tokens
   float no_speech_prob = 0;

@@ -66,8 +66,9 @@ StepShape StepShapes::next(std::span<const Sequence> sequences, const StepNeeds&
   };
   int64_t depth = depths_.front();
   for (const int64_t shallower : depths_) depth = shallower >= deepest ? shallower : depth;
-  StepShape shape = packed_ ? this->shape(size(rows, max_rows()), 0, needs.forced)
-                            : this->shape(size(std::ssize(sequences) / options_.beams, options_.slots), depth, needs.forced);
+  StepShape shape =
+      packed_ ? this->shape(size(rows, max_rows()), 0, needs.forced)
+              : this->shape(size(std::ssize(sequences) / options_.beams, options_.slots), depth, needs.forced);
   shape.plain = needs.plain && !options_.graphs;
   if (options_.cache == CacheKind::kDynamic) {
     shape.cache_length = 1;

@@ -91,7 +91,8 @@ void CpuOps::self_attention(const at::Tensor& out, const at::Tensor& qkv, const 
       const int64_t sequence = entry(rows.slot, r);
       const int64_t position = entry(rows.position, r);
       const auto store = [&](const at::Tensor& entries, int64_t from) {
-        std::memcpy(static_cast<char*>(address(entries, sequence, head)) + position * bytes, address(qkv, r, from), bytes);
+        std::memcpy(static_cast<char*>(address(entries, sequence, head)) + position * bytes, address(qkv, r, from),
+                    bytes);
       };
       store(cache.keys, width + column);
       store(cache.values, 2 * width + column);

@@ -81,8 +81,8 @@ struct CrossArgs {
 
 // One head of one row in the decoder's self-attention.
 struct SelfArgs {
-  Matrix q, out;                 // from the row and the head's first column
-  const void* keys = nullptr;    // the head's entries in the first sequence
+  Matrix q, out;               // from the row and the head's first column
+  const void* keys = nullptr;  // the head's entries in the first sequence
   const void* values = nullptr;
   int64_t sequence_stride = 0;
   const int32_t* origins = nullptr;  // the sequence that holds each entry; null if `sequence` holds all

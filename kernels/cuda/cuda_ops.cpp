@@ -78,7 +78,8 @@ void CudaOps::plan_rows(const Rows& rows, const Sequences& sequences) {
 void CudaOps::self_attention(const at::Tensor& out, const at::Tensor& qkv, const SelfKv& cache, const Rows& rows) {
   stream_.launch_aten([=, this] {
     cuda::self_attention(queue_(), {matrix(out), matrix(qkv), aligned(cache.keys), aligned(cache.values), arrays(rows),
-                                    size(cache.keys, 1), size(cache.keys, 2), pointer<int32_t>(rows.origins), rows.origins.defined() ? size(rows.origins, 1) : 0});
+                                    size(cache.keys, 1), size(cache.keys, 2), pointer<int32_t>(rows.origins),
+                                    rows.origins.defined() ? size(rows.origins, 1) : 0});
   });
 }
 
@@ -90,8 +91,7 @@ void CudaOps::cross_attention(const at::Tensor& out, const at::Tensor& q, const 
 }
 
 void CudaOps::choose_tokens(const Sequences& sequences, const at::Tensor& logits, const Rows& rows) {
-  stream_.launch_aten(
-      [=, this] { cuda::choose_tokens(queue_(), arrays(rows), arrays(sequences), matrix(logits)); });
+  stream_.launch_aten([=, this] { cuda::choose_tokens(queue_(), arrays(rows), arrays(sequences), matrix(logits)); });
 }
 
 }  // namespace ws

@@ -147,7 +147,8 @@ int threads_for(int items, int most) { return std::min(ceil_div(items, kWarp) * 
 }  // namespace
 
 void plan_rows(const Queue& queue, const RowArrays& rows, const SequenceArrays& sequences) {
-  launch(queue, "plan_rows", plan_rows_kernel, dim3(1), threads_for(sequences.sequences, kPlanThreads), rows, sequences);
+  launch(queue, "plan_rows", plan_rows_kernel, dim3(1), threads_for(sequences.sequences, kPlanThreads), rows,
+         sequences);
 }
 
 void choose_tokens(const Queue& queue, const RowArrays& rows, const SequenceArrays& sequences, const Matrix& logits) {

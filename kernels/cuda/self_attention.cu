@@ -35,8 +35,7 @@ __global__ void __launch_bounds__(kWarps* kWarp) self_attention_kernel(SelfAtten
     const T* fresh = query - (position - max(index, cached)) * args.qkv.stride;
     const int origin = args.origins == nullptr ? slot : args.origins[int64_t{slot} * args.origin_columns + index];
     const int64_t offset = (int64_t{origin - slot} * args.heads * args.length + index) * kHeadSize;
-    return index < cached ? Entry<T>{keys + offset, values + offset, 0}
-                          : Entry<T>{fresh + width, fresh + 2 * width, 0};
+    return index < cached ? Entry<T>{keys + offset, values + offset, 0} : Entry<T>{fresh + width, fresh + 2 * width, 0};
   });
   __syncthreads();
 

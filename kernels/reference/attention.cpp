@@ -128,8 +128,8 @@ void ReferenceOps::cross_attention(const at::Tensor& out, const at::Tensor& q, c
     const at::Tensor frames =
         rows.depth > 0 ? table.frames.narrow(0, 0, bias.size(0)) : table.frames.index_select(0, rows.audio);
     out.copy_(merge_heads(at::scaled_dot_product_attention(
-        split_heads(q, audio_depth(rows)), read(cache.keys, cache.key_scales),
-        read(cache.values, cache.value_scales), additive_mask(bias, frames.unsqueeze(1), q))));
+        split_heads(q, audio_depth(rows)), read(cache.keys, cache.key_scales), read(cache.values, cache.value_scales),
+        additive_mask(bias, frames.unsqueeze(1), q))));
   });
 }
 

@@ -39,8 +39,8 @@ void advance_beams(const Sequences& all) {
 
   const at::Tensor offered = (live.unsqueeze(2) & (iota(beams + 1, beam) <= rules.beams.unsqueeze(2))).flatten(1);
   const at::Tensor candidates = all.candidates.view({slots, beams * (beams + 1), -1});
-  const at::Tensor own_sums = old.log_prob.repeat_interleave(beams + 1, 1) +
-                              float_field(candidates, offsetof(Candidate, log_prob));
+  const at::Tensor own_sums =
+      old.log_prob.repeat_interleave(beams + 1, 1) + float_field(candidates, offsetof(Candidate, log_prob));
   const at::Tensor failed = ~samples & (own_sums.isnan() & offered).any(1, true);
   const at::Tensor unordered = own_sums.masked_fill(~offered | failed, kMinusInfinity);
   const at::Tensor rank = iota(unordered.size(1), beam);
@@ -50,8 +50,8 @@ void advance_beams(const Sequences& all) {
   const at::Tensor parents = order.floor_divide(beams + 1);
 
   const at::Tensor exists = sums > kMinusInfinity;
-  const at::Tensor ends = (int_field(ranked, offsetof(Candidate, token)) == all.ids.end) |
-                          (transformers & (index + 1 == trunk.limit));
+  const at::Tensor ends =
+      (int_field(ranked, offsetof(Candidate, token)) == all.ids.end) | (transformers & (index + 1 == trunk.limit));
   const at::Tensor runs = (samples | (exists & ~ends)).to(at::kLong);
   const at::Tensor reached = at::where(transformers, rank, runs.cumsum(1) - runs) < rules.beams;
   const at::Tensor merits = at::where(due & ~samples & exists & ends & reached, merit(sums), kMinusInfinity);
@@ -68,10 +68,10 @@ void advance_beams(const Sequences& all) {
   const at::Tensor parent = parents.gather(1, picks) * filled;
   const at::Tensor chosen = reordered(ranked, picks);
   const at::Tensor token = at::where(filled, int_field(chosen, offsetof(Candidate, token)), all.ids.end);
-  const at::Tensor log_prob = at::where(filled, float_field(chosen, offsetof(Candidate, log_prob)), kMinusInfinity)
-                                  .masked_fill(failed, NAN);
-  const at::Tensor worst = float_field(all.finished, offsetof(Finished, merit))
-                               .gather(1, (rules.finished - 1).clamp_min(0).to(at::kLong));
+  const at::Tensor log_prob =
+      at::where(filled, float_field(chosen, offsetof(Candidate, log_prob)), kMinusInfinity).masked_fill(failed, NAN);
+  const at::Tensor worst =
+      float_field(all.finished, offsetof(Finished, merit)).gather(1, (rules.finished - 1).clamp_min(0).to(at::kLong));
   const at::Tensor over = ~samples & (merit(sums.gather(1, picks.narrow(1, 0, 1))) <= worst);
 
   const SequenceFields next{trunk.all.repeat({1, beams, 1})};

@@ -74,7 +74,8 @@ class Choices {
   }
 
  private:
-  void write(const at::Tensor& target, const at::Tensor& index, const at::Tensor& values, const at::Tensor& when) const {
+  void write(const at::Tensor& target, const at::Tensor& index, const at::Tensor& values,
+             const at::Tensor& when) const {
     put_where(target, index.flatten(), values.dim() > target.dim() ? values.squeeze(1) : values,
               live_ & when.flatten());
   }
@@ -144,7 +145,8 @@ class Choices {
     const at::Tensor token = at::where(forced_, all_.tokens.take(place_).clamp_min(0), chosen);
     const at::Tensor log_prob = log_probs.gather(1, token);
     write(all_.log_probs.view(-1), place_, log_prob, forced_);
-    if (all_.languages.numel() > 0) write(all_.language_logits, slot_, allowed.index_select(1, all_.languages), detects_);
+    if (all_.languages.numel() > 0)
+      write(all_.language_logits, slot_, allowed.index_select(1, all_.languages), detects_);
     accept(all_, sequence_, {state_.all.squeeze(1)}, index_.flatten(), token.flatten(), log_prob.flatten(),
            live_ & (accepts | detects_).flatten());
   }

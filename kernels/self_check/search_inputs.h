@@ -43,13 +43,37 @@ inline Sequences mixed_search(const Ops& ops, int slots, int beams, int columns,
       {{3, 4, 4, columns}, {}},
       {},
       {{0, 3, 5, limit, 0, 3},
-       {.language_index = 3, .timestamps = 1, .initial_timestamps = 9, .stop_loops = 1, .method = method(Method::kOpenAiBeams, beams), .beams = beams, .finished = 2 * beams}},
+       {.language_index = 3,
+        .timestamps = 1,
+        .initial_timestamps = 9,
+        .stop_loops = 1,
+        .method = method(Method::kOpenAiBeams, beams),
+        .beams = beams,
+        .finished = 2 * beams}},
       {{0, 4, 4, limit, 0, 2}, {.min_length = 7, .timestamps = 1, .initial_timestamps = 3, .repetition_penalty = 1.5F}},
       {{0, 2, 2, limit - 1},
-       {.min_length = 4, .stop_loops = 1, .method = method(Method::kTransformersBeams, fewer), .beams = fewer, .finished = fewer, .repetition_penalty = 1.3F, .length_penalty = 0.6F}},
-      {{0, 1, 1, limit, 0, 1}, {.timestamps = 1, .initial_timestamps = 9, .stop_loops = 1, .method = Method::kSampling, .beams = beams, .inverse_temperature = 1.25F}},
+       {.min_length = 4,
+        .stop_loops = 1,
+        .method = method(Method::kTransformersBeams, fewer),
+        .beams = fewer,
+        .finished = fewer,
+        .repetition_penalty = 1.3F,
+        .length_penalty = 0.6F}},
+      {{0, 1, 1, limit, 0, 1},
+       {.timestamps = 1,
+        .initial_timestamps = 9,
+        .stop_loops = 1,
+        .method = Method::kSampling,
+        .beams = beams,
+        .inverse_temperature = 1.25F}},
       {{0, 6, 3, 6, 0, 1}, {.forced_end = 6, .among_text = 1}},
-      {{0, 2, 2, limit}, {.timestamps = 1, .initial_timestamps = 1, .method = method(Method::kOpenAiBeams, beams), .beams = beams, .finished = 1, .repetition_penalty = 0.8F}},
+      {{0, 2, 2, limit},
+       {.timestamps = 1,
+        .initial_timestamps = 1,
+        .method = method(Method::kOpenAiBeams, beams),
+        .beams = beams,
+        .finished = 1,
+        .repetition_penalty = 0.8F}},
   };
   std::vector<Sequence> states;
   std::vector<Rules> rules;
@@ -75,7 +99,8 @@ inline Rows unplanned_rows(const Ops& ops, int bucket, int depth) {
 
 // What twins must agree on exactly, and what only up to rounding.
 inline at::Tensor integers_of(const Rows& rows) {
-  return at::cat({rows.slot, rows.audio, rows.position, rows.token, rows.count, rows.logit_row, rows.logit_count}).cpu();
+  return at::cat({rows.slot, rows.audio, rows.position, rows.token, rows.count, rows.logit_row, rows.logit_count})
+      .cpu();
 }
 
 inline at::Tensor integers_of(const Sequences& all) {

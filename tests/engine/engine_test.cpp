@@ -3,11 +3,13 @@
 #include <set>
 
 #include "kernels/backend.h"
+#include "tests/engine/same_results.h"
 #include "tests/support/toy_whisper.h"
 
 namespace ws {
 namespace {
 
+using test::expect_same;
 using test::run_all;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
@@ -35,19 +37,6 @@ class EngineTest : public ::testing::Test {
     std::vector<Result> results = run_all(engine, requests);
     stats_ = engine.graph_stats();
     return results;
-  }
-
-  static void expect_same(const Result& actual, const Result& expected, double tolerance) {
-    EXPECT_EQ(actual.prompt, expected.prompt);
-    EXPECT_EQ(actual.tokens, expected.tokens);
-    EXPECT_EQ(actual.hit_limit, expected.hit_limit);
-    EXPECT_NEAR(actual.log_prob, expected.log_prob, tolerance);
-  }
-
-  static void expect_same(const std::vector<Result>& actual, const std::vector<Result>& expected,
-                          double tolerance = 0) {
-    ASSERT_EQ(actual.size(), expected.size());
-    for (size_t i = 0; i < actual.size(); ++i) expect_same(actual[i], expected[i], tolerance);
   }
 
   test::ToyWeights weights_;

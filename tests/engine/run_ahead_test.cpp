@@ -1,46 +1,37 @@
 // The engine on a stream that runs ahead of the host must give the results of one that decodes clips one by one.
-#include <ATen/CPUGeneratorImpl.h>
-#include <ATen/ops/randn.h>
 #include <gtest/gtest.h>
 
 #include <set>
 
-#include "csrc/engine/engine.h"
 #include "graphs/cpu_stream.h"
 #include "kernels/backend.h"
 #include "kernels/reference/reference_ops.h"
 #include "tests/engine/deferred_stream.h"
+#include "tests/engine/same_results.h"
+#include "tests/support/toy_whisper.h"
 
 namespace ws::test {
 namespace {
 
 using Pace = DeferredStream::Pace;
-using Results = std::map<int64_t, Result>;
 
 constexpr int64_t kMaxLength = 20;
 constexpr int64_t kRequests = 23;
 
-// So few tokens that the end token comes early, at a place that depends on the audio.
-Whisper toy_model(Ops& ops) {
-  const WhisperConfig config{
-      .mels = 80,
-      .width = 128,
-      .encoder_layers = 1,
-      .encoder_hidden = 128,
-      .decoder_layers = 1,
-      .decoder_hidden = 128,
-      .audio_frames = 16,
-      .text_positions = kMaxLength,
-      .vocabulary = 16,
-      .tokens = {.start = 1, .end = 0, .no_timestamps = 2, .transcribe = 3, .languages = {{"en", 4}, {"hi", 5}}}};
-  const at::Generator generator = at::detail::createCPUGenerator(3);
-  const auto source = [&](const std::string& name, at::IntArrayRef shape, bool /*optional*/) {
-    const at::Tensor noise = at::randn(shape, generator);
-    if (name.ends_with("layer_norm.weight")) return noise.fill_(1);
-    if (name.ends_with("bias")) return noise.zero_();
-    return noise.mul(name.find("decoder.embed") != std::string::npos ? 1 : 0.1);
-  };
-  return {config, source, ops, Precision::kFp32};
+// One layer in the decoder too, and a short window, as the reference ops run it many times.
+WhisperConfig small_config() {
+  WhisperConfig config = timed_toy_config();
+  config.decoder_layers = 1;
+  config.audio_frames = 16;
+  return config;
+}
+
+Whisper toy_model(Ops& ops) { return ToyWeights(small_config()).model(ops, Precision::kFp32); }
+
+const std::vector<Request>& requests() {
+  static const auto clips = toy_clips(kRequests, small_config().window_samples());
+  static const auto all = toy_requests(clips);
+  return all;
 }
 
 class TestOps final : public ReferenceOps {
@@ -60,48 +51,15 @@ class TestOps final : public ReferenceOps {
   bool packed_;
 };
 
-// Of every kind: a given language, a detected one, and forced tokens. The samples do not outlive the call.
-void admit(Engine& engine, int64_t id) {
-  const at::Tensor noise = at::randn({5120 - 211 * id}, at::detail::createCPUGenerator(id)).mul(0.01 * (id % 7 + 1));
-  Request request{.id = id,
-                  .window = {.samples = {noise.data_ptr<float>(), static_cast<size_t>(noise.numel())}},
-                  .prompt = {1, id % 3 == 0 ? kDetectLanguage : 4, 3, static_cast<int32_t>(6 + id % 10)}};
-  if (id % 6 == 1) request.forced = {7, 8, 9, 10, 11, 12, 13, static_cast<int32_t>(id % 15 + 1), 0};
-  engine.admit(request);
-  noise.fill_(NAN);
-}
-
-Results decode_all(Engine& engine) {
-  Results results;
-  for (int64_t next = 0; next < kRequests || !engine.idle();) {
-    while (next < kRequests && engine.has_room()) admit(engine, next++);
-    for (const Result& result : engine.step()) EXPECT_TRUE(results.emplace(result.id, result).second);
-  }
-  return results;
-}
-
-const Results& one_by_one() {
-  static const Results results = [] {
+const std::vector<Result>& one_by_one() {
+  static const std::vector<Result> results = [] {
     CpuStream stream(1);
     TestOps ops(stream, false);
     const Whisper model = toy_model(ops);
-    Engine engine(model, {.slots = 1, .max_length = kMaxLength, .graphs = false});
-    return decode_all(engine);
+    Engine engine(model, {.slots = 1, .max_length = kMaxLength, .graphs = false, .beams = kToyBeams});
+    return run_all(engine, requests());
   }();
   return results;
-}
-
-void expect_right_results(Engine& engine) {
-  const Results results = decode_all(engine);
-  ASSERT_EQ(std::ssize(results), kRequests);
-  for (const auto& [id, expected] : one_by_one()) {
-    const Result& actual = results.at(id);
-    EXPECT_FALSE(actual.failed) << id;
-    EXPECT_EQ(actual.prompt, expected.prompt) << id;
-    EXPECT_EQ(actual.tokens, expected.tokens) << id;
-    EXPECT_EQ(actual.hit_limit, expected.hit_limit) << id;
-    EXPECT_NEAR(actual.log_prob, expected.log_prob, 2e-3) << id;
-  }
 }
 
 std::vector<EngineOptions> every_mode() {
@@ -121,11 +79,12 @@ std::vector<EngineOptions> every_mode() {
 
 void expect_right_in_every_mode(Ops& ops) {
   const Whisper model = toy_model(ops);
-  for (const EngineOptions& options : every_mode()) {
+  for (EngineOptions& options : every_mode()) {
+    options.beams = kToyBeams;
     SCOPED_TRACE(c10::str("slots ", options.slots, ", static ", options.cache == CacheKind::kStatic, ", graphs ",
                           options.graphs, ", refill ", options.refill));
     Engine engine(model, options);
-    expect_right_results(engine);
+    expect_same(run_all(engine, requests()), one_by_one(), 2e-3);
   }
 }
 
@@ -133,7 +92,7 @@ void expect_right_in_every_mode(Ops& ops) {
 TEST(RunAhead, TheRequestsEndAtManyLengths) {
   std::set<size_t> lengths;
   std::set<double> log_probs;
-  for (const auto& [id, result] : one_by_one()) {
+  for (const Result& result : one_by_one()) {
     lengths.insert(result.tokens.size());
     log_probs.insert(std::round(result.log_prob * 100));
   }
@@ -156,6 +115,7 @@ class LateDevice : public ::testing::Test {
  protected:
   Engine make_engine(EngineOptions options) {
     options.max_length = kMaxLength;
+    options.beams = kToyBeams;
     return {model_, options};
   }
 
@@ -168,14 +128,14 @@ TEST_F(LateDevice, RunsDryOnlyAfterTheLastRequest) {
   for (const int64_t slots : {1, 4}) {
     Engine engine = make_engine({.slots = slots});
     const int64_t before = stream_.stalls();
-    decode_all(engine);
+    run_all(engine, requests());
     EXPECT_EQ(stream_.stalls() - before, 1);
   }
 }
 
 TEST_F(LateDevice, RunsDryAtEveryStepOfTheBaseline) {
   Engine engine = make_engine({.slots = 4, .cache = CacheKind::kDynamic, .graphs = false, .refill = false});
-  decode_all(engine);
+  run_all(engine, requests());
   EXPECT_GT(stream_.waits(), kRequests);
   EXPECT_EQ(stream_.stalls(), stream_.waits());
 }
@@ -184,7 +144,7 @@ TEST_F(LateDevice, IsNotWaitedForOnAdmission) {
   Engine engine = make_engine({.slots = 4, .encoder_clips = 2});
   const int64_t before = stream_.waits();
   ops_.encoder_passes.clear();
-  for (int64_t id = 0; id < 4; ++id) admit(engine, id);
+  for (int64_t id = 0; id < 4; ++id) engine.admit(requests()[id]);
   EXPECT_EQ(stream_.waits(), before);
   EXPECT_TRUE(ops_.encoder_passes.empty());
   engine.synchronize();
@@ -194,7 +154,7 @@ TEST_F(LateDevice, IsNotWaitedForOnAdmission) {
 TEST_F(LateDevice, EncodesNoPaddingClip) {
   Engine engine = make_engine({.slots = 8, .encoder_clips = 8});
   ops_.encoder_passes.clear();
-  for (int64_t id = 0; id < 7; ++id) admit(engine, id);
+  for (int64_t id = 0; id < 7; ++id) engine.admit(requests()[id]);
   engine.step();
   EXPECT_EQ(ops_.encoder_passes, (std::vector<int64_t>{7}));
 }
@@ -208,6 +168,22 @@ TEST_F(LateDevice, HoldsALoneRefillBackForAFewSteps) {
   EXPECT_EQ(ops_.encoder_passes, (std::vector<int64_t>{8}));
   for (int step = 0; step < 8; ++step) ASSERT_TRUE(engine.step().empty());
   EXPECT_EQ(ops_.encoder_passes, (std::vector<int64_t>{8, 1}));
+}
+
+// A cancelled request is still in the step that the device is running, and may have finished there.
+TEST_F(LateDevice, ReturnsNothingOfARequestCancelledAtAnyStep) {
+  for (int steps = 0; steps < kMaxLength + 2; ++steps) {
+    Engine engine = make_engine({.slots = 1});
+    Request request = requests()[1];
+    request.keep = true;
+    engine.admit(request);
+    std::vector<Result> results;
+    for (int step = 0; step < steps && results.empty(); ++step) results = engine.step();
+    ASSERT_EQ(engine.cancel(request.id), results.empty());
+    if (!results.empty()) engine.release(results[0].kept.value());
+    ASSERT_TRUE(engine.idle() && engine.has_room());
+    expect_same(run_all(engine, {requests()[4]})[0], one_by_one()[4], 2e-3);
+  }
 }
 
 TEST(RunAheadOnGpu, ChangesNoResult) {

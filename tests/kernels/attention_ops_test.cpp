@@ -81,7 +81,8 @@ TEST_P(OpTest, SelfAttentionFindsEachEntryThroughTheOrigins) {
   const at::Tensor entries = at::randn({2, 3, kHeads, kLength, kHeadSize}).to(activation());
   const at::Tensor origins = at::randint(3, {3, kLength + 1});
   origins.select(1, kLength - 1).copy_(at::arange(3));
-  const at::Tensor copies = entries.gather(1, origins.slice(1, 0, kLength).view({1, 3, 1, kLength, 1}).expand_as(entries));
+  const at::Tensor copies =
+      entries.gather(1, origins.slice(1, 0, kLength).view({1, 3, 1, kLength, 1}).expand_as(entries));
   const auto attend = [&](Ops& ops, const at::Tensor& from, const at::Tensor& table) {
     const at::Tensor cache = on(ops, from);
     Rows rows = make_rows(ops, {0, 1, 2}, std::vector<int32_t>(3, kLength - 1));

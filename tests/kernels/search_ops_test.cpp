@@ -87,7 +87,8 @@ TEST_P(SearchTest, PlanTakesMoreSequencesThanABlockHasThreads) {
   constexpr int kSlots = 1100;
   for (const auto& [bucket, depth] : {std::pair{kSlots, 0}, {2048, 0}, {4096, 0}, {2 * kSlots, 2}}) {
     expect_twins(0, [&](Ops& ops) {
-      Search search(ops, mixed_search(ops, kSlots, 1, kColumns, kIds, at::detail::createCPUGenerator(5)), bucket, depth);
+      Search search(ops, mixed_search(ops, kSlots, 1, kColumns, kIds, at::detail::createCPUGenerator(5)), bucket,
+                    depth);
       ops.plan_rows(search.rows, search.sequences);
       return search.integers();
     });
@@ -97,13 +98,13 @@ TEST_P(SearchTest, PlanTakesMoreSequencesThanABlockHasThreads) {
 TEST_P(SearchTest, ChoiceAndBeamsTakeTheFirstOfEqualsInAWholeVocabulary) {
   constexpr TokenIds kWhole = small_vocabulary(51865);
   const at::Tensor logits = at::randn({3, kWhole.vocabulary});
-  for (const auto& [row, token] : {std::pair{0, 51864}, {1, 1023}, {1, 1024}, {1, 9215}, {2, 40000}, {2, 50001},
-                                   {2, 1025}, {2, 1}, {2, 51864}}) {
+  for (const auto& [row, token] :
+       {std::pair{0, 51864}, {1, 1023}, {1, 1024}, {1, 9215}, {2, 40000}, {2, 50001}, {2, 1025}, {2, 1}, {2, 51864}}) {
     logits[row][token] = 7;
   }
   const Rules beams{.method = Method::kOpenAiBeams, .beams = 4, .finished = 4};
-  Search search(*subject_, make_search(*subject_, std::vector<Sequence>(3, {0, 1, 1, 4}), {{}, {}, beams}, 4, 4, kWhole),
-                3);
+  Search search(*subject_,
+                make_search(*subject_, std::vector<Sequence>(3, {0, 1, 1, 4}), {{}, {}, beams}, 4, 4, kWhole), 3);
   search.ban(kBansAtStart, 40000);
   search.step(logits);
   const at::Tensor live = at::tensor({0, 4, 8, 9, 10, 11});
@@ -116,7 +117,8 @@ TEST_P(SearchTest, ChoiceAndBeamsTakeTheFirstOfEqualsInAWholeVocabulary) {
 
 TEST_P(SearchTest, ChoiceObeysEachBanInItsPlace) {
   const int language = kIds.end + 2;
-  Search search(*subject_, make_search(*subject_, {{0, 1, 4, 9}}, {{.language_index = 1, .min_length = 6}}, 1, 9, kIds), 4);
+  Search search(*subject_, make_search(*subject_, {{0, 1, 4, 9}}, {{.language_index = 1, .min_length = 6}}, 1, 9, kIds),
+                4);
   for (const int token : {10, kIds.end, 20, 30}) search.ban(kBansAsLanguage, token);
   for (const int token : {10, 20}) search.ban(kBansAtStart, token);
   search.ban(kBansInText, 10);
@@ -128,12 +130,12 @@ TEST_P(SearchTest, ChoiceObeysEachBanInItsPlace) {
 
 TEST_P(SearchTest, TimestampsComeFirstInPairsAndRise) {
   const int t = kIds.first_timestamp;
-  Search search(*subject_, make_search(*subject_, {{0, 1, 1, 9}}, {{.timestamps = 1, .initial_timestamps = 3}}, 1, 9, kIds),
-                1);
-  search.step(logits_with({{5, 9}, {t + 3, 8}, {t + 2, 1}}));                // not text, and not too late
-  search.step(logits_with({{t + 9, 9}, {5, 1}}));                            // text
-  search.step(logits_with({{t + 2, 9}, {6, 2}, {t + 3, 1}}));                // a segment is not empty
-  search.step(logits_with({{7, 2}, {t + 4, 1.5F}, {t + 5, 1.6F}}));          // together they are likelier
+  Search search(*subject_,
+                make_search(*subject_, {{0, 1, 1, 9}}, {{.timestamps = 1, .initial_timestamps = 3}}, 1, 9, kIds), 1);
+  search.step(logits_with({{5, 9}, {t + 3, 8}, {t + 2, 1}}));                 // not text, and not too late
+  search.step(logits_with({{t + 9, 9}, {5, 1}}));                             // text
+  search.step(logits_with({{t + 2, 9}, {6, 2}, {t + 3, 1}}));                 // a segment is not empty
+  search.step(logits_with({{7, 2}, {t + 4, 1.5F}, {t + 5, 1.6F}}));           // together they are likelier
   search.step(logits_with({{7, 9}, {t + 4, 8}, {t + 5, 2}, {kIds.end, 1}}));  // the next may start at once
   search.step(logits_with({{t + 6, 9}, {kIds.end, 1}}));
   EXPECT_EQ(search.tokens(0, 1), (std::vector{t + 2, 5, 6, t + 5, t + 5, kIds.end}));
@@ -157,9 +159,11 @@ TEST_P(SearchTest, ALoopEndsItsSequenceThoughItsTimestampsRise) {
     for (const int run : {needed - 1, needed}) {
       for (Ops* ops : std::vector<Ops*>{subject_.get(), &reference_}) {
         const int known = 3 + run;
-        Search search(*ops, make_search(*ops, {{known - 1, known, 1, kLength}}, {{.stop_loops = 1}}, 1, kLength, kIds), 1);
+        Search search(*ops, make_search(*ops, {{known - 1, known, 1, kLength}}, {{.stop_loops = 1}}, 1, kLength, kIds),
+                      1);
         const at::Tensor place = at::arange(kLength);
-        const at::Tensor tokens = at::where(place % period == 0, kIds.first_timestamp + place.floor_divide(5), place % period);
+        const at::Tensor tokens =
+            at::where(place % period == 0, kIds.first_timestamp + place.floor_divide(5), place % period);
         search.sequences.tokens.copy_(tokens.masked_fill(place < 3, 99));
         search.step(logits_with({{5, 0}}));
         EXPECT_EQ(search.state(0).looped != 0, run == needed) << period;
@@ -181,7 +185,8 @@ TEST_P(SearchTest, ForcedRowsKeepTheirLogits) {
   EXPECT_TRUE(given.cpu().equal(logits));
   EXPECT_NEAR(search.state(0).no_speech_prob, logits[0].softmax(0)[kIds.no_speech].item<float>(), 1e-7);
   expect_close(search.sequences.log_probs[0].slice(0, 2),
-               at::stack({logits[1].slice(0, 0, kIds.end).log_softmax(0)[7], logits[2].log_softmax(0)[kIds.end]}), 1e-6);
+               at::stack({logits[1].slice(0, 0, kIds.end).log_softmax(0)[7], logits[2].log_softmax(0)[kIds.end]}),
+               1e-6);
 }
 
 TEST_P(SearchTest, LogitsThatAreNotFiniteEndTheRequest) {
@@ -194,7 +199,8 @@ TEST_P(SearchTest, LogitsThatAreNotFiniteEndTheRequest) {
     const int beams = method == Method::kGreedy ? 1 : 2;
     const std::vector<Rules> rules(4, {.method = method, .beams = beams, .finished = 2});
     for (Ops* ops : std::vector<Ops*>{subject_.get(), &reference_}) {
-      Search search(*ops, make_search(*ops, std::vector<Sequence>(4, {0, 1, 1, kColumns}), rules, beams, kColumns, kIds), 4);
+      Search search(*ops,
+                    make_search(*ops, std::vector<Sequence>(4, {0, 1, 1, kColumns}), rules, beams, kColumns, kIds), 4);
       search.sequences.draws.fill_(0.5);
       search.step(logits);
       for (int i = 0; i < 4 * beams; ++i) {
