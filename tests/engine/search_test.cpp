@@ -21,7 +21,7 @@ constexpr int64_t kMaxLength = 80;
 
 // An engine with all that it needs.
 struct Rig {
-  explicit Rig(EngineOptions options = {.slots = 2}, const BackendOptions& backend_options = {.threads = 1},
+  explicit Rig(EngineOptions options = {.slots = 2}, const BackendOptions& backend_options = {},
                Precision precision = Precision::kFp32, ToyWeights weights = ToyWeights(timed_toy_config()))
       : backend(backend_options), model(weights.model(*backend.ops, precision)), engine(model, completed(options)) {}
 
@@ -37,6 +37,8 @@ struct Rig {
     while (!engine.idle()) results = engine.step();
     return results.at(0);
   }
+
+  std::vector<Result> run(const std::vector<Request>& requests) { return run_all(engine, requests); }
 
   Backend backend;
   Whisper model;
@@ -56,25 +58,25 @@ class SearchTest : public ::testing::Test {
 TEST_F(SearchTest, MixedRequestsGiveTheBitsThatEachGivesAloneWithNoCapture) {
   for (const Precision precision : {Precision::kFp32, Precision::kBf16, Precision::kInt8}) {
     SCOPED_TRACE(name(precision));
-    Rig lone({.slots = 1, .graphs = false, .prompt_rows = 1}, {.threads = 1}, precision);
-    const std::vector<Result> alone = run_all(lone.engine, requests_);
+    Rig lone({.slots = 1, .graphs = false, .prompt_rows = 1}, {}, precision);
+    const std::vector<Result> alone = lone.run(requests_);
     for (const int64_t slots : {3, 24}) {
       Rig rig({.slots = slots, .encoder_clips = 2}, {.threads = 3}, precision);
       const int64_t captures = rig.engine.graph_stats().captures;
-      expect_same(run_all(rig.engine, requests_), alone);
+      expect_same(rig.run(requests_), alone);
       EXPECT_EQ(rig.engine.graph_stats().captures, captures);
     }
   }
 }
 
 TEST_F(SearchTest, EveryCombinationOfSwitchesAgrees) {
-  const std::vector<Result> expected = run_all(Rig().engine, requests_);
+  const std::vector<Result> expected = Rig().run(requests_);
   for (int bits = 0; bits < 8; ++bits) {
     SCOPED_TRACE(bits);
     Rig rig(
         {.slots = 4, .cache = (bits & 1) != 0 ? CacheKind::kDynamic : CacheKind::kStatic, .graphs = (bits & 2) != 0},
-        {.threads = 1, .kernels = (bits & 4) != 0 ? Kernels::kReference : Kernels::kFused});
-    expect_same(run_all(rig.engine, requests_), expected, 2e-3);
+        {.kernels = (bits & 4) != 0 ? Kernels::kReference : Kernels::kFused});
+    expect_same(rig.run(requests_), expected, 2e-3);
   }
 }
 
@@ -187,9 +189,9 @@ TEST_F(SearchTest, DetectionKeepsToItsListAndCanStandAlone) {
 }
 
 TEST_F(SearchTest, AKeptWindowServesLaterRequestsWhileOthersComeAndGo) {
-  const std::vector<Result> alone = run_all(Rig().engine, requests_);
+  const std::vector<Result> alone = Rig().run(requests_);
   for (const Kernels kernels : {Kernels::kFused, Kernels::kReference}) {
-    Rig rig({.slots = 2}, {.threads = 1, .kernels = kernels});
+    Rig rig({.slots = 2}, {.kernels = kernels});
     Request request = requests_[0];
     request.keep = true;
     const KeptWindow kept = rig.run(request).kept.value();
@@ -211,7 +213,7 @@ TEST_F(SearchTest, AKeptWindowServesLaterRequestsWhileOthersComeAndGo) {
 }
 
 TEST_F(SearchTest, CancellingFreesTheSlotAndDisturbsNoOther) {
-  const std::vector<Result> alone = run_all(Rig().engine, requests_);
+  const std::vector<Result> alone = Rig().run(requests_);
   for (const int steps : {0, 1, 3}) {
     Rig rig({.slots = 2, .encoder_clips = 4});
     for (const int64_t id : {1, 3}) {
@@ -235,7 +237,7 @@ TEST_F(SearchTest, CancellingFreesTheSlotAndDisturbsNoOther) {
 }
 
 TEST_F(SearchTest, ANanFailsItsOwnBeamsAndKeepsNoWindow) {
-  const std::vector<Result> alone = run_all(Rig().engine, requests_);
+  const std::vector<Result> alone = Rig().run(requests_);
   std::vector<Request> requests(requests_.begin(), requests_.begin() + 16);
   std::vector<float> broken(1000, NAN);
   for (size_t i = 0; i < 8; ++i) {
@@ -243,7 +245,7 @@ TEST_F(SearchTest, ANanFailsItsOwnBeamsAndKeepsNoWindow) {
     requests[i].keep = true;
   }
   for (const Kernels kernels : {Kernels::kFused, Kernels::kReference}) {
-    const auto results = run_all(Rig({.slots = 3}, {.threads = 1, .kernels = kernels}).engine, requests);
+    const auto results = Rig({.slots = 3}, {.kernels = kernels}).run(requests);
     for (size_t i = 0; i < 8; ++i) EXPECT_TRUE(results[i].failed && !results[i].kept) << i;
     for (size_t i = 8; i < 16; ++i) expect_same(results[i], alone[i], 2e-3);
   }
@@ -259,8 +261,8 @@ TEST_F(SearchTest, AnAlignmentIsTheSameInCompany) {
   ASSERT_EQ(lone.alignment.scores(2).size(), 8 * 70);
   requests_[5] = request;
   for (const Kernels kernels : {Kernels::kFused, Kernels::kReference}) {
-    Rig rig({.slots = 4, .prompt_rows = 3, .encoder_clips = 3, .alignment = true}, {.threads = 1, .kernels = kernels});
-    const Alignment alignment = run_all(rig.engine, requests_)[5].alignment;
+    Rig rig({.slots = 4, .prompt_rows = 3, .encoder_clips = 3, .alignment = true}, {.kernels = kernels});
+    const Alignment alignment = rig.run(requests_)[5].alignment;
     for (int64_t head = 0; head < 3; ++head) {
       EXPECT_THAT(alignment.scores(head),
                   ::testing::Pointwise(::testing::FloatNear(2e-3), lone.alignment.scores(head)));
