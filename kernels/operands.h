@@ -46,7 +46,8 @@ struct Clips {
   at::Tensor audio;     // [clips] the audio slot that receives its cross K/V
   at::Tensor key_bias;  // [rows] fp32, added to every attention score of that frame
   int64_t max_frames = 0;
-  bool whole = false;  // a promise: clip c is the `max_frames` rows from c * max_frames, or padding, without bias
+  bool whole = false;   // a promise: clip c is the `max_frames` rows from c * max_frames, or padding, without bias
+  int64_t queries = 0;  // if not 0, attention need only be computed for that many first rows of a clip
 };
 
 // Every sequence slot.

@@ -27,6 +27,9 @@ KeptFrames keep_frames(const Thinning* thinning, int64_t audio_frames, int64_t w
     kept.positions.push_back(frame);
     kept.bias.push_back(std::log(static_cast<float>(stands_for[frame])));
   }
+  for (int32_t frame = 0; frame < window_frames; ++frame) {
+    if (stands_for[frame] == 0) kept.positions.push_back(frame);
+  }
   return kept;
 }
 

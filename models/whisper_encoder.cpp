@@ -24,8 +24,9 @@ int64_t WhisperEncoder::add_clip(const Window& window, int32_t audio_slot) {
   const KeptFrames kept =
       keep_frames(model_.plan.thinning_of(extent.padding), extent.audio_frames, model_.config.audio_frames);
   const int64_t start = std::reduce(frames_.begin(), frames_.end());
-  const int64_t frames = std::ssize(kept.positions);
-  stem_.run(activations_.x.narrow(0, start, frames), window, extent, kept.positions, activations_);
+  const int64_t frames = kept.count();
+  const auto rows = [&](const at::Tensor& buffer) { return buffer.narrow(0, start, model_.config.audio_frames); };
+  stem_.run({rows(activations_.x), rows(activations_.attended), activations_.wide}, window, extent, kept);
   model_.ops.stream().upload(clips_.key_bias.data_ptr<float>() + start, kept.bias.data(), frames * sizeof(float));
   frames_.push_back(static_cast<int32_t>(frames));
   audio_slots_.push_back(audio_slot);
@@ -76,8 +77,11 @@ void WhisperEncoder::forward(const EncoderShape& shape, const std::vector<CrossK
   const Activations a = activations_.first(shape.rows);
 
   for (const Whisper::EncoderLayer& layer : model_.encoder) {
-    a.attention(ops, layer.attention, live_rows_,
-                [&](const auto& out, const auto& qkv) { ops.encoder_attention(out, qkv, clips); });
+    if (&layer != &model_.encoder.front()) {  // which the stem has brought this far
+      const Fusion fusion{.norm = layer.attention.norm, .live_rows = live_rows_};
+      ops.encoder_attention(a.attended, a.project(ops, layer.attention.in, fusion), clips);
+    }
+    ops.linear(a.x, a.attended, layer.attention.out, {.residual = true, .live_rows = live_rows_});
     a.mlp(ops, layer.mlp, live_rows_);
   }
   for (size_t i = 0; i < cache.size(); ++i) {

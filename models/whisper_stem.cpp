@@ -45,6 +45,12 @@ WhisperStem::WhisperStem(const Whisper& model) : model_(model) {
   const at::Device device = model.ops.device();
   audio_ = {.samples = allocate({1, config.window_samples() + kFftSize}, at::kFloat, device),
             .windows = allocate({1, kMelWindowFields}, at::kFloat, device)};
+  whole_ = {.start = allocate({1}, at::kInt, device),
+            .frames = allocate({1}, at::kInt, device).fill_(config.audio_frames),
+            .audio = allocate({1}, at::kInt, device),
+            .key_bias = allocate({config.audio_frames}, at::kFloat, device),
+            .max_frames = config.audio_frames,
+            .whole = true};
   features_ = allocate({1, 2 * config.audio_frames, config.mels}, at::kFloat, device);
   source_ = allocate({config.audio_frames}, at::kInt, device);
   position_ = allocate({config.audio_frames}, at::kInt, device);
@@ -86,8 +92,9 @@ void WhisperStem::compute_features(const at::Tensor& features, const Window& win
   model_.ops.mel(features, audio_, model_.mel_filters);
 }
 
-void WhisperStem::run(const at::Tensor& x, const Window& window, const Extent& extent,
-                      std::span<const int32_t> positions, const Activations& scratch) const {
+void WhisperStem::run(const Activations& rows, const Window& window, const Extent& extent,
+                      const KeptFrames& kept) const {
+  const std::span positions = kept.positions;
   Ops& ops = model_.ops;
   const int64_t whole = model_.config.audio_frames;
   const int64_t width = model_.config.width;
@@ -106,11 +113,16 @@ void WhisperStem::run(const at::Tensor& x, const Window& window, const Extent& e
   ops.stream().upload(source_.data_ptr(), sources.data(), positions.size_bytes());
   ops.stream().upload(position_.data_ptr(), positions.data(), positions.size_bytes());
 
-  const at::Tensor first = scratch.wide.view(-1).narrow(0, 0, 2 * frames * width).view({1, -1, width});
-  const at::Tensor second = scratch.attended.narrow(0, 0, frames);
+  const at::Tensor first = rows.wide.view(-1).narrow(0, 0, 2 * frames * width).view({1, -1, width});
+  const at::Tensor second = rows.attended.narrow(0, 0, frames);
   ops.conv_gelu(first, features, model_.conv1, 1);
   ops.conv_gelu(second.unsqueeze(0), first, model_.conv2, 2);
-  ops.embed(x, second, source_.narrow(0, 0, x.size(0)), model_.audio_positions, position_.narrow(0, 0, x.size(0)));
+  ops.embed(rows.x, second, source_, model_.audio_positions, position_);
+
+  const Block& block = model_.encoder.front().attention;
+  Clips clip = whole_;
+  clip.queries = kept.count();
+  ops.encoder_attention(rows.attended, rows.project(ops, block.in, {.norm = block.norm}), clip);
 }
 
 }  // namespace ws

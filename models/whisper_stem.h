@@ -1,4 +1,5 @@
-// From a window of audio to the encoder's first rows: features, two convolutions and position embeddings.
+// From a window of audio to the encoder's first rows: features, two convolutions, position embeddings, and the first
+// layer's attention, which is the last to see all of the padding.
 //
 // Padding has the same features throughout, so the convolutions see only the audio and a little more. Their last frame
 // but one then serves for all of the padding, and their last for the window's edge. That is exact.
@@ -23,9 +24,8 @@ class WhisperStem {
  public:
   explicit WhisperStem(const Whisper& model);
 
-  // Launches x[r] = the frame at positions[r]. `scratch` has a window's rows, of which `wide` and `attended` are used.
-  void run(const at::Tensor& x, const Window& window, const Extent& extent, std::span<const int32_t> positions,
-           const Activations& scratch) const;
+  // `rows` has a window's rows. Launches the filling of `x` and `attended` for the kept frames, and spoils the rest.
+  void run(const Activations& rows, const Window& window, const Extent& extent, const KeptFrames& kept) const;
 
   // The lengths that the convolutions take are multiples of this, or a whole window, so that they have few shapes.
   static constexpr int64_t kFrameStep = 64;
@@ -35,6 +35,7 @@ class WhisperStem {
 
   const Whisper& model_;
   Audio audio_;
+  Clips whole_;
   at::Tensor features_;  // [1, 2 * frames, mels]
   at::Tensor source_;    // [frames] which output of the convolutions a row starts from
   at::Tensor position_;  // [frames]

@@ -29,7 +29,7 @@ class Twins final : public Watcher {
     Watcher::linear(other, x, *twin.quantized, fusion);
     Watcher::linear(out, x, weight, fusion);
     stream().launch_aten([&] {
-      const auto live = fusion.live_rows.item<int32_t>();
+      const int64_t live = fusion.live_rows.defined() ? fusion.live_rows.item<int64_t>() : x.size(0);
       const at::Tensor exact = out.narrow(0, 0, live).to(at::kFloat);
       const at::Tensor error = other.narrow(0, 0, live) - exact;
       twin.errors += (error.norm(2, 1) / exact.norm(2, 1).clamp_min(1e-20)).square().sum().item<double>();

@@ -17,7 +17,7 @@ constexpr std::array kPaddings = {Padding::kSilence, Padding::kZeroFeatures};
 struct Level {
   int32_t margin, sinks, spread;
 };
-constexpr std::array<Level, 4> kLevels = {{{75, 96, 64}, {100, 160, 128}, {125, 256, 224}, {150, 384, 352}}};
+constexpr std::array<Level, 4> kLevels = {{{40, 72, 40}, {75, 112, 72}, {100, 224, 160}, {150, 384, 352}}};
 constexpr int64_t kUsualWindow = 1500;
 
 // Of the products, how many sixty-fourths stay in 16 bits.
@@ -31,7 +31,7 @@ double cost(Whisper model) {
   double total = 0;
   for (const Padding padding : kPaddings) {
     const auto frames = static_cast<double>(
-        keep_frames(model.plan.thinning_of(padding), config.audio_frames / 5, config.audio_frames).positions.size());
+        keep_frames(model.plan.thinning_of(padding), config.audio_frames / 5, config.audio_frames).count());
     total += 2 * 2 * frames * frames * static_cast<double>(config.width * config.encoder_layers);
     for (const auto& [product, weight] : model.products()) {
       const bool encodes = product.starts_with("encoder") || product.ends_with(".kv_proj");

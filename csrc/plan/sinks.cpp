@@ -11,8 +11,6 @@ namespace {
 
 constexpr int64_t kQueryStep = 7;
 
-int knob(const char* name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
-
 // [rows, width] to [heads, rows, kHeadSize] in fp32.
 at::Tensor by_head(const at::Tensor& x) {
   return x.to(at::kFloat, false, true).unflatten(1, {-1, kHeadSize}).transpose(0, 1);
@@ -24,7 +22,6 @@ class Attention final : public Watcher {
 
   // For each frame, the largest share that it has of any layer's attention.
   at::Tensor shares(const Request& request) {
-    audio_ = extent_of(model().config, request.window).audio_frames;
     run({request});
     for (const auto& [pool, layer] : cross_) {
       if (!layer.queries.empty()) weigh(at::cat(layer.queries, 1), layer.keys);
@@ -34,10 +31,9 @@ class Attention final : public Watcher {
 
   void encoder_attention(const at::Tensor& out, const at::Tensor& qkv, const Clips& clips) override {
     stream().launch_aten([=, this] {
-      if (clips.frames[0].item<int32_t>() == 0) return;  // a warm-up
+      if (clips.queries > 0 || clips.frames[0].item<int32_t>() == 0) return;  // the first layer, or a warm-up
       const auto parts = qkv.chunk(3, 1);
-      if (knob("Q", 0) != 1) weigh(by_head(parts[0].slice(0, 0, std::nullopt, kQueryStep)), by_head(parts[1]));
-      if (knob("Q", 0) != 0) weigh(by_head(parts[0].slice(0, 0, audio_)), by_head(parts[1]));
+      weigh(by_head(parts[0].slice(0, 0, std::nullopt, kQueryStep)), by_head(parts[1]));
     });
     Watcher::encoder_attention(out, qkv, clips);
   }
@@ -62,14 +58,12 @@ class Attention final : public Watcher {
   };
 
   void weigh(const at::Tensor& queries, const at::Tensor& keys) {
-    at::Tensor share = (queries / std::sqrt(kHeadSize)).matmul(keys.transpose(1, 2)).softmax(2).mean(1);
-    share = knob("H", 0) ? share.amax(0) : share.mean(0);
+    const at::Tensor share = (queries / std::sqrt(kHeadSize)).matmul(keys.transpose(1, 2)).softmax(2).mean({0, 1});
     largest_ = largest_.defined() ? largest_.maximum(share) : share;
   }
 
   std::map<void*, CrossLayer> cross_;  // by pool
   at::Tensor largest_;
-  int64_t audio_ = 0;
 };
 
 }  // namespace

@@ -45,11 +45,12 @@ void CpuOps::encoder_attention(const at::Tensor& out, const at::Tensor& qkv, con
                     .packed = static_cast<float*>(address(packed, index))};
   };
   stream_.launch(clip_heads, [=, pack = encoder_.pack_head](int64_t task) { pack(head_args(task)); });
-  const int64_t blocks = ceil_div(clips.max_frames, kQueryBlock);
+  const int64_t queries = clips.queries > 0 ? clips.queries : clips.max_frames;
+  const int64_t blocks = ceil_div(queries, kQueryBlock);
   stream_.launch(clip_heads * blocks, [=, attend = encoder_.attend](int64_t task) {
     const HeadArgs args = head_args(task / blocks);
     const int64_t first = task % blocks * kQueryBlock;
-    attend(args, {first, std::min(first + kQueryBlock, args.frames)});
+    attend(args, {first, std::min({first + kQueryBlock, args.frames, queries})});
   });
 }
 

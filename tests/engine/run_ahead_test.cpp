@@ -25,7 +25,7 @@ Whisper toy_model(Ops& ops) {
   const WhisperConfig config{
       .mels = 80,
       .width = 128,
-      .encoder_layers = 1,
+      .encoder_layers = 2,
       .encoder_hidden = 128,
       .decoder_layers = 1,
       .decoder_hidden = 128,
@@ -50,7 +50,8 @@ class TestOps final : public ReferenceOps {
   bool prefers_packed_rows() const override { return packed_; }
 
   void encoder_attention(const at::Tensor& out, const at::Tensor& qkv, const Clips& clips) override {
-    stream().launch_aten([this, count = clips.start.size(0)] { encoder_passes.push_back(count); });
+    if (clips.queries == 0)
+      stream().launch_aten([this, count = clips.start.size(0)] { encoder_passes.push_back(count); });
     ReferenceOps::encoder_attention(out, qkv, clips);
   }
 

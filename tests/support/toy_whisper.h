@@ -11,7 +11,7 @@ namespace ws::test {
 inline WhisperConfig toy_config() {
   return {.mels = 80,
           .width = 128,
-          .encoder_layers = 1,
+          .encoder_layers = 2,
           .encoder_hidden = 256,
           .decoder_layers = 2,
           .decoder_hidden = 256,
