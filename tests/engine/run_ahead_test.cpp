@@ -18,7 +18,7 @@ using Pace = DeferredStream::Pace;
 constexpr int64_t kMaxLength = 20;
 constexpr int64_t kRequests = 23;
 
-// One layer in the decoder too, and a short window, as the reference ops run it many times.
+// One layer in the decoder, and a short window, as the reference ops run it many times.
 WhisperConfig small_config() {
   WhisperConfig config = timed_toy_config();
   config.decoder_layers = 1;
@@ -41,7 +41,8 @@ class TestOps final : public ReferenceOps {
   bool prefers_packed_rows() const override { return packed_; }
 
   void encoder_attention(const at::Tensor& out, const at::Tensor& qkv, const Clips& clips) override {
-    stream().launch_aten([this, count = clips.start.size(0)] { encoder_passes.push_back(count); });
+    if (clips.queries == 0)
+      stream().launch_aten([this, count = clips.start.size(0)] { encoder_passes.push_back(count); });
     ReferenceOps::encoder_attention(out, qkv, clips);
   }
 
