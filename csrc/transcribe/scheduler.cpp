@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "csrc/engine/engine.h"
-#include "csrc/transcribe/ticket.h"
+#include "csrc/transcribe/job_handle.h"
 
 namespace ws {
 namespace {
@@ -39,7 +39,7 @@ api::Job Scheduler::submit(api::Item item) {
       if (const WorkPtr alive = weak.lock()) end(alive, cancellation());
     });
   };
-  api::Job job(std::make_shared<Ticket>(Ticket{work->result(), cancel}));
+  api::Job job(std::make_shared<JobHandle>(JobHandle{work->result(), cancel}));
   if (!mail_->post([this, work] { refusal_ ? end(work, refusal_) : unopened_.push_back(work); })) {
     work->end(cancellation());
   }

@@ -2,19 +2,19 @@
 
 #include <ranges>
 
+#include "csrc/transcribe/job_handle.h"
 #include "csrc/transcribe/runtime.h"
 #include "csrc/transcribe/scheduler.h"
-#include "csrc/transcribe/ticket.h"
 
 namespace whisper_static {
 
-const Result& Job::wait() const { return ticket_->result.get(); }
+const Result& Job::wait() const { return handle_->result.get(); }
 
 bool Job::wait_for(std::chrono::milliseconds timeout) const {
-  return ticket_->result.wait_for(timeout) == std::future_status::ready;
+  return handle_->result.wait_for(timeout) == std::future_status::ready;
 }
 
-void Job::cancel() const { ticket_->cancel(); }
+void Job::cancel() const { handle_->cancel(); }
 
 struct Transcriber::State {
   explicit State(const ModelOptions& options)

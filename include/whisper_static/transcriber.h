@@ -10,7 +10,7 @@
 #include "whisper_static/transcript.h"
 
 namespace ws {
-struct Ticket;
+struct JobHandle;
 }
 
 namespace whisper_static {
@@ -38,7 +38,7 @@ struct Item {
 // A handle on a submitted item, for any thread. Dropping it does not stop the work.
 class Job {
  public:
-  explicit Job(std::shared_ptr<ws::Ticket> ticket) : ticket_(std::move(ticket)) {}
+  explicit Job(std::shared_ptr<ws::JobHandle> handle) : handle_(std::move(handle)) {}
 
   // The reference lasts as long as a handle does.
   const Result& wait() const;
@@ -48,7 +48,7 @@ class Job {
   void cancel() const;
 
  private:
-  std::shared_ptr<ws::Ticket> ticket_;
+  std::shared_ptr<ws::JobHandle> handle_;
 };
 
 // Every method may be called from several threads at once.

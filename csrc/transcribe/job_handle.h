@@ -8,7 +8,7 @@
 
 namespace ws {
 
-struct Ticket {
+struct JobHandle {
   std::shared_future<whisper_static::Result> result;
   std::function<void()> cancel;  // for any thread, even after the scheduler has gone
 };
