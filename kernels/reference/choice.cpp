@@ -169,8 +169,8 @@ void reference::accept(const Sequences& sequences, const at::Tensor& sequence, c
   put_where(sequences.tokens.view(-1), place, token, live);
   put_where(sequences.log_probs.view(-1), place, log_prob, live);
   const at::Tensor ends = (token == sequences.ids.end) | log_prob.isnan();
-  const at::Tensor is_language = (index < state.prompt_length) & ~ends;
-  state.known.copy_(at::where(is_language, state.prompt_length, index + 1));
+  const at::Tensor is_language = (index < state.prompt_length) & ~log_prob.isnan();
+  state.known.copy_(at::where(is_language & ~ends, state.prompt_length, index + 1));
   state.limit.copy_(at::where(ends, index + 1, state.limit));
   state.log_prob.add_(log_prob.masked_fill(is_language, 0));
   state.last_timestamp.copy_(at::where(token >= sequences.ids.first_timestamp, token, state.last_timestamp));

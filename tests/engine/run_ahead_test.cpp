@@ -161,7 +161,7 @@ TEST_F(LateDevice, EncodesNoPaddingClip) {
 }
 
 TEST_F(LateDevice, HoldsALoneRefillBackForAFewSteps) {
-  Engine engine = make_engine({.slots = 9, .prompt_rows = 1, .encoder_clips = 8});
+  Engine engine(model_, {.slots = 9, .max_length = kMaxLength, .prompt_rows = 1, .encoder_clips = 8});
   ops_.encoder_passes.clear();
   const Request request{.prompt = {1}, .forced = std::vector<int32_t>(kMaxLength - 1, 7)};
   while (engine.has_room()) engine.admit(request);

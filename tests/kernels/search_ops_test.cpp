@@ -37,6 +37,19 @@ struct Search {
   Rows rows;
 };
 
+// The first place at which they differ, if any.
+std::string differences(const Search& actual, const Search& expected) {
+  for (const auto& [ours, theirs] : {std::pair(actual.integers(), expected.integers()),
+                                     std::pair(floats_of(actual.sequences), floats_of(expected.sequences))}) {
+    const at::Tensor differs = ours.is_floating_point() ? ~ours.isclose(theirs, 1e-5, 1e-5) : ours != theirs;
+    if (!differs.any().item<bool>()) continue;
+    const auto place = differs.nonzero()[0].item<int64_t>();
+    return c10::str(ours[place].item<double>(), " for ", theirs[place].item<double>(), " at ", ours.dtype(), " ",
+                    place);
+  }
+  return {};
+}
+
 // One row of logits that are far below these.
 at::Tensor logits_with(const std::vector<std::pair<int, float>>& entries) {
   at::Tensor logits = at::full({1, kIds.vocabulary}, -50.0F);
@@ -59,8 +72,7 @@ TEST_P(SearchTest, SearchFollowsItsTwinOverWholeRuns) {
       logits.select(1, kIds.end) += 3;
       fused.step(logits);
       twin.step(logits);
-      ASSERT_TRUE(fused.integers().equal(twin.integers())) << "step " << step;
-      ASSERT_TRUE(floats_of(fused.sequences).allclose(floats_of(twin.sequences), 1e-5, 1e-5)) << "step " << step;
+      ASSERT_EQ(differences(fused, twin), "") << "step " << step;
     }
     EXPECT_EQ(fused.rows.count.item<int>(), 0) << "every sequence has ended";
   }
@@ -78,8 +90,7 @@ TEST_P(SearchTest, PlainSearchFollowsItsTwinThroughTies) {
     logits.select(1, kIds.end) += 3;
     fused.step(logits);
     twin.step(logits);
-    ASSERT_TRUE(fused.integers().equal(twin.integers())) << "step " << step;
-    ASSERT_TRUE(floats_of(fused.sequences).allclose(floats_of(twin.sequences), 1e-5, 1e-5)) << "step " << step;
+    ASSERT_EQ(differences(fused, twin), "") << "step " << step;
   }
 }
 
