@@ -1,0 +1,3 @@
+from peers.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,5 @@
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME peers_test COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/peers_test.py")
+  set_tests_properties(peers_test PROPERTIES LABELS peers_test ENVIRONMENT "PYTHONPATH=${WS_ROOT}/scripts")
+endif()
