@@ -1,34 +1,64 @@
 #include "models/whisper_config.h"
 
+#include <algorithm>
 #include <regex>
 
 #include "kernels/decoding.h"
 #include "models/json_file.h"
+#include "models/token_ids.h"
 
 namespace ws {
 namespace {
 
 using nlohmann::json;
 
-constexpr int64_t kMultilingualVocabulary = 51865;
-
 json object_or_empty(const std::filesystem::path& file) {
   if (!exists(file)) return json::object();
   return parse_json_file(file, [](const json& content) { return json(content.get<json::object_t>()); });
 }
 
-// The generation config overrules the model's. Older fine-tunes name their tokens only in the tokenizer's files.
-SpecialTokens read_special_tokens(json settings, const std::filesystem::path& folder, int64_t vocabulary) {
-  settings.merge_patch(object_or_empty(folder / "generation_config.json"));
+// Empty for any token but a language's.
+std::string language_in(const std::string& token) {
+  static const std::regex pattern(R"(<\|([a-z]{2,3})\|>)");
+  std::smatch code;
+  return std::regex_match(token, code, pattern) ? code[1].str() : "";
+}
+
+// Ids by spelling. Older fine-tunes name their tokens only in the tokenizer's files, and some nowhere.
+json read_token_ids(const json& settings, const std::filesystem::path& folder, int64_t vocabulary, bool multilingual) {
   json ids = object_or_empty(folder / "added_tokens.json");
   ids.update(settings.value("lang_to_id", json::object()));
   for (const auto& [task, id] : settings.value("task_to_id", json::object_t())) ids["<|" + task + "|>"] = id;
   if (settings.contains("no_timestamps_token_id")) ids["<|notimestamps|>"] = settings["no_timestamps_token_id"];
+  if (settings.contains("decoder_start_token_id")) ids["<|startoftranscript|>"] = settings["decoder_start_token_id"];
+  if (const json end = settings.value("eos_token_id", json()); !end.is_null()) {
+    ids["<|endoftext|>"] = end.is_array() && end.size() == 1 ? end[0] : end;
+  }
+
+  const auto is_complete = [&] {
+    std::erase_if(ids.get_ref<json::object_t&>(), [](const auto& entry) { return entry.second.is_null(); });
+    const auto has = [&](const std::string& name) { return ids.contains("<|" + name + "|>"); };
+    const auto is_language = [](const auto& entry) { return !language_in(entry.first).empty(); };
+    return has("startoftranscript") && has("endoftext") && has("notimestamps") &&
+           (!multilingual || (has("transcribe") && has("translate") &&
+                              std::ranges::any_of(ids.get_ref<json::object_t&>(), is_language)));
+  };
+  const auto add_missing = [&](const json& more) { ids.insert(more.begin(), more.end()); };
+  if (!is_complete()) add_missing(ids_in_tokenizer_json(folder));
+  if (!is_complete()) add_missing(ids_of_openai_vocabulary(vocabulary));
+  return ids;
+}
+
+// The generation config overrules the model's.
+SpecialTokens read_special_tokens(json settings, const std::filesystem::path& folder, int64_t vocabulary) {
+  settings.merge_patch(object_or_empty(folder / "generation_config.json"));
+  const bool multilingual = settings.value("is_multilingual", vocabulary >= kMultilingualVocabulary);
+  json ids = read_token_ids(settings, folder, vocabulary, multilingual);
 
   const auto checked = [&](const json& id, const std::string& name) {
     if (id.is_number_integer() && id >= 0 && id < vocabulary) return id.get<int32_t>();
     throw std::runtime_error("the checkpoint in " + folder.string() + " has no valid id for " + name +
-                             " in generation_config.json, config.json or added_tokens.json");
+                             " in generation_config.json, config.json or the tokenizer's files");
   };
   const auto named = [&](const std::string& name) { return checked(ids[name], name); };
   const auto listed = [&](const std::string& key) {
@@ -38,19 +68,17 @@ SpecialTokens read_special_tokens(json settings, const std::filesystem::path& fo
     }
     return list;
   };
-  const json& end = settings["eos_token_id"];
-  SpecialTokens tokens{.start = checked(settings["decoder_start_token_id"], "decoder_start_token_id"),
-                       .end = checked(end.is_array() && end.size() == 1 ? end[0] : end, "eos_token_id"),
+  SpecialTokens tokens{.start = checked(ids["<|startoftranscript|>"], "decoder_start_token_id"),
+                       .end = checked(ids["<|endoftext|>"], "eos_token_id"),
                        .no_timestamps = named("<|notimestamps|>"),
                        .suppressed = listed("suppress_tokens"),
                        .suppressed_at_start = listed("begin_suppress_tokens")};
-  if (!settings.value("is_multilingual", vocabulary >= kMultilingualVocabulary)) return tokens;
+  if (!multilingual) return tokens;
 
   tokens.transcribe = named("<|transcribe|>");
   tokens.translate = named("<|translate|>");
-  const std::regex language_token(R"(<\|([a-z]{2,3})\|>)");
   for (const auto& [name, id] : ids.items()) {
-    if (std::smatch code; std::regex_match(name, code, language_token)) tokens.languages[code[1]] = checked(id, name);
+    if (const std::string code = language_in(name); !code.empty()) tokens.languages[code] = checked(id, name);
   }
   if (tokens.languages.empty()) checked(nullptr, "any language");
   return tokens;

@@ -17,8 +17,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* kBranch = "main";
 constexpr const char* kConfig = "config.json";
-constexpr const char* kWeights = "model.safetensors";
-constexpr const char* kWeightIndex = "model.safetensors.index.json";
+constexpr const char* kWeightFiles[] = {"model.safetensors", "pytorch_model.bin"};  // the first is preferred
+constexpr const char* kIndexSuffix = ".index.json";
 constexpr const char* kOptionalFiles[] = {"generation_config.json", "preprocessor_config.json", "vocab.json",
                                           "added_tokens.json",      "tokenizer.json",           "normalizer.json"};
 
@@ -39,8 +39,8 @@ std::set<std::string> read_shard_names(const fs::path& index_file) {
 
 class ModelRepo {
  public:
-  ModelRepo(const Settings& settings, const std::string& name)
-      : settings_(settings), name_(name), cache_(settings.cache, "models", name) {}
+  ModelRepo(const Settings& settings, const std::string& name, bool needs_weights)
+      : settings_(settings), name_(name), needs_weights_(needs_weights), cache_(settings.cache, "models", name) {}
 
   fs::path fetch() const {
     const std::optional<std::string> cached = cache_.read_ref(kBranch);
@@ -54,11 +54,13 @@ class ModelRepo {
   }
 
  private:
-  bool has_weights(const std::string& commit) const {
-    if (cache_.has(commit, kWeights)) return true;
-    return cache_.has(commit, kWeightIndex) &&
-           std::ranges::all_of(read_shard_names(cache_.snapshot(commit) / kWeightIndex),
-                               [&](const std::string& shard) { return cache_.has(commit, shard); });
+  bool lacks_weights(const std::string& commit) const {
+    return needs_weights_ && std::ranges::none_of(kWeightFiles, [&](const std::string& whole) {
+             const std::string index = whole + kIndexSuffix;
+             const auto has = [&](const std::string& file) { return cache_.has(commit, file); };
+             return has(whole) ||
+                    (has(index) && std::ranges::all_of(read_shard_names(cache_.snapshot(commit) / index), has));
+           });
   }
 
   bool is_settled(const std::string& commit, const std::string& file) const {
@@ -72,7 +74,7 @@ class ModelRepo {
   bool is_usable(const std::string& commit) const {
     const bool has_vocabulary = cache_.has(commit, "tokenizer.json") ||
                                 (cache_.has(commit, "vocab.json") && cache_.has(commit, "added_tokens.json"));
-    return cache_.has(commit, kConfig) && has_weights(commit) && (has_vocabulary || is_complete(commit));
+    return cache_.has(commit, kConfig) && !lacks_weights(commit) && (has_vocabulary || is_complete(commit));
   }
 
   // Python does not always note which files a repository lacks, so only the hub can say whether such a snapshot is
@@ -124,16 +126,16 @@ class ModelRepo {
   }
 
   void add_weights(HttpClient& client, const std::string& commit) const {
-    if (has_weights(commit) || add_if_present(client, commit, kWeights)) return;
-    if (!add_if_present(client, commit, kWeightIndex)) {
-      throw std::runtime_error(
-          fmt::format("{} has no safetensors weights ({} or {}). Convert it with transformers' save_pretrained and "
-                      "give that folder",
-                      name_, kWeights, kWeightIndex));
+    for (const std::string whole : kWeightFiles) {
+      if (add_if_present(client, commit, whole)) return;
+      if (!add_if_present(client, commit, whole + kIndexSuffix)) continue;
+      for (const std::string& shard : read_shard_names(cache_.snapshot(commit) / (whole + kIndexSuffix))) {
+        add_required(client, commit, shard);
+      }
+      return;
     }
-    for (const std::string& shard : read_shard_names(cache_.snapshot(commit) / kWeightIndex)) {
-      add_required(client, commit, shard);
-    }
+    throw std::runtime_error(
+        fmt::format("{} has neither model.safetensors nor pytorch_model.bin, whole or in shards", name_));
   }
 
   // Every file comes from one commit, even if the branch moves meanwhile. The weights and the ref come last, so
@@ -143,22 +145,33 @@ class ModelRepo {
     for (const char* file : kOptionalFiles) {
       if (!is_settled(commit, file) && !add_if_present(client, commit, file)) cache_.mark_absent(commit, file);
     }
-    add_weights(client, commit);
+    if (lacks_weights(commit)) add_weights(client, commit);
     cache_.write_ref(kBranch, commit);
     return commit;
   }
 
   Settings settings_;
   std::string name_;
+  bool needs_weights_;
   RepoCache cache_;
 };
+
+Settings settings_with(const fs::path& cache) {
+  Settings settings = Settings::from_environment();
+  if (!cache.empty()) settings.cache = absolute(cache);
+  return settings;
+}
 
 }  // namespace
 }  // namespace ws::hub
 
 namespace ws {
 
-std::filesystem::path fetch_model(const std::string& name_or_folder) {
+std::filesystem::path fetch_model_without_weights(const std::string& name, const std::filesystem::path& cache) {
+  return hub::ModelRepo(hub::settings_with(cache), name, /*needs_weights=*/false).fetch();
+}
+
+std::filesystem::path fetch_model(const std::string& name_or_folder, const std::filesystem::path& cache) {
   if (std::filesystem::is_directory(name_or_folder)) return name_or_folder;
   if (std::filesystem::exists(name_or_folder)) {
     throw std::runtime_error(fmt::format("{} is a file: give the folder that holds config.json", name_or_folder));
@@ -168,7 +181,7 @@ std::filesystem::path fetch_model(const std::string& name_or_folder) {
         "the model folder '{}' does not exist (a hub name looks like openai/whisper-small)", name_or_folder));
   }
   try {
-    return hub::ModelRepo(hub::Settings::from_environment(), name_or_folder).fetch();
+    return hub::ModelRepo(hub::settings_with(cache), name_or_folder, /*needs_weights=*/true).fetch();
   } catch (const hub::HttpError& error) {
     // "checkpoints/best" could have been meant either way.
     throw std::runtime_error(

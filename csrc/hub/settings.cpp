@@ -10,6 +10,8 @@
 #include <initializer_list>
 #include <stdexcept>
 
+#include "csrc/hub/hub.h"
+
 namespace ws::hub {
 namespace {
 
@@ -72,3 +74,5 @@ Settings Settings::from_environment() {
 }
 
 }  // namespace ws::hub
+
+std::filesystem::path ws::user_cache_folder() { return absolute(hub::path_variable({"XDG_CACHE_HOME"}, "~/.cache")); }

@@ -15,7 +15,7 @@ namespace ws {
 // Copies share one vocabulary. Every method may be called from several threads at once.
 class Tokenizer {
  public:
-  // Reads vocab.json and added_tokens.json, or else tokenizer.json.
+  // Reads vocab.json and added_tokens.json, or else tokenizer.json, or else vocab.json alone.
   explicit Tokenizer(const std::filesystem::path& checkpoint_dir);
 
   // Adds no leading space and no prompt. A spelling such as "<|en|>" is plain text, and invalid UTF-8 is U+FFFD.

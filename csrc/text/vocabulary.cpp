@@ -97,8 +97,9 @@ Vocabulary read_vocabulary(const std::filesystem::path& checkpoint_dir) {
   const auto combined_file = checkpoint_dir / "tokenizer.json";
   VocabularyReader reader(checkpoint_dir);
   // The pair comes first because it leaves out the merge list, which the ids imply, and so parses faster.
-  if (exists(vocab_file) && exists(added_file)) {
+  if (exists(vocab_file) && (exists(added_file) || !exists(combined_file))) {
     parse_json_file(vocab_file, [&](const nlohmann::json& ids) { reader.add_pieces(ids); });
+    if (!exists(added_file)) return reader.finish();
     parse_json_file(added_file, [&](const nlohmann::json& ids) {
       for (const auto& [spelling, id] : ids.items()) reader.add_token(spelling, id);
     });
@@ -108,8 +109,8 @@ Vocabulary read_vocabulary(const std::filesystem::path& checkpoint_dir) {
       for (const auto& token : tokenizer.at("added_tokens")) reader.add_token(token.at("content"), token.at("id"));
     });
   } else {
-    throw std::runtime_error(fmt::format(
-        "no tokenizer in {}: it needs tokenizer.json, or vocab.json and added_tokens.json", checkpoint_dir.string()));
+    throw std::runtime_error(
+        fmt::format("no tokenizer in {}: it needs tokenizer.json or vocab.json", checkpoint_dir.string()));
   }
   return reader.finish();
 }

@@ -58,9 +58,20 @@ TEST_F(FetchModel, TakesShardsAndNoticesAMissingOne) {
   EXPECT_EQ(take_download_ranges().size(), 1);
 }
 
-TEST_F(FetchModel, ExplainsARepositoryWithoutSafetensors) {
-  hub.add_model("acme/whisper", {{"config.json", "{}"}, {"pytorch_model.bin", "x"}});
-  EXPECT_THAT(fetch, fails_with("no safetensors weights"));
+TEST_F(FetchModel, TakesPyTorchFilesWhereThereAreNoOthers) {
+  files.erase("model.safetensors");
+  MockHub::Files sharded = files;
+  files["pytorch_model.bin"] = "whole";
+  hub.add_model("acme/whisper", files);
+  EXPECT_EQ(read_folder(fetch()), files);
+  sharded.insert({{"pytorch_model.bin.index.json", R"({"weight_map": {"a": "1.bin"}})"}, {"1.bin", "one"}});
+  hub.add_model("acme/sharded", sharded);
+  EXPECT_EQ(read_folder(fetch_model("acme/sharded")), sharded);
+}
+
+TEST_F(FetchModel, ExplainsARepositoryWithoutWeights) {
+  hub.add_model("acme/whisper", {{"config.json", "{}"}, {"model.bin", "x"}});
+  EXPECT_THAT(fetch, fails_with("neither model.safetensors nor pytorch_model.bin"));
 }
 
 TEST_F(FetchModel, RejectsAnIndexThatNamesNoPlainFiles) {

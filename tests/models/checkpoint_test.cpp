@@ -135,6 +135,21 @@ TEST_F(CheckpointTest, AnOlderFineTuneTakesItsTokensFromTheTokenizer) {
   EXPECT_THAT([&] { tokens.prompt("hi", Task::kTranscribe); }, ThrowsMessage<std::runtime_error>(HasSubstr("'hi'")));
 }
 
+TEST_F(CheckpointTest, TokensMayBeOnlyInTokenizerJson) {
+  generation_ = {{"is_multilingual", true}, {"eos_token_id", nullptr}, {"no_timestamps_token_id", 40}};
+  write_configs();
+  expect_refused("no valid id for eos_token_id");
+  json tokenizer;
+  int id = 33;
+  for (const char* name : {"endoftext", "startoftranscript", "en", "de", "hi", "translate", "transcribe"}) {
+    tokenizer["added_tokens"].push_back({{"content", c10::str("<|", name, "|>")}, {"id", id++}});
+  }
+  folder_.write("tokenizer.json", tokenizer.dump());
+  const SpecialTokens tokens = WhisperConfig::load(folder_.path()).tokens;
+  EXPECT_THAT(tokens.prompt("hi", Task::kTranscribe), ElementsAre(34, 37, 39, 40));
+  EXPECT_EQ(tokens.end, 33);
+}
+
 TEST_F(CheckpointTest, AnEnglishOnlyModelTakesOnlyEnglish) {
   generation_["is_multilingual"] = false;
   write_configs();

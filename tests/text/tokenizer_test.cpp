@@ -49,6 +49,12 @@ TEST(Tokenizer, ReadsVocabAndAddedTokens) {
   expect_small_vocabulary(Tokenizer(dir.path()));
 }
 
+TEST(Tokenizer, ReadsVocabAlone) {
+  const test::TempDir dir;
+  dir.write("vocab.json", small_vocabulary().dump());
+  EXPECT_EQ(Tokenizer(dir.path()).decode(Tokens{258, 257, 'c'}), "abc");
+}
+
 TEST(Tokenizer, ReadsTokenizerJson) {
   const test::TempDir dir;
   json file = json::parse(R"({"added_tokens": [{"id": 258, "content": "<|endoftext|>"},

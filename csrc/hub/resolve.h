@@ -1,0 +1,16 @@
+// From whatever a user calls a model to a folder that WhisperConfig, Checkpoint and Tokenizer can read.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace ws {
+
+// `name` is one of openai-whisper's short names, one of its .pt files, a folder or a hub name. `model_dir` is searched
+// for openai-whisper's own downloads, and takes ours.
+//
+// A .pt file or a bare training checkpoint has no tokenizer. It gets a folder of links in the user's cache, with the
+// tokenizer of the OpenAI model whose vocabulary is as large.
+std::filesystem::path resolve_model(const std::string& name, const std::filesystem::path& model_dir = {});
+
+}  // namespace ws
