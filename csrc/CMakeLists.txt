@@ -1,6 +1,7 @@
 add_subdirectory(hub)
 add_subdirectory(audio)
 add_subdirectory(text)
+add_subdirectory(output)
 add_subdirectory(datasets)
 add_subdirectory(engine)
 add_subdirectory(plan)
