@@ -14,10 +14,12 @@ namespace {
 constexpr int64_t kQueryBlock = 192;  // a multiple of every tile height
 
 Pages pages_of(const CrossKv& cache, int64_t head) {
-  const auto scales = [&](const at::Tensor& pool) {
-    return pool.defined() ? static_cast<float*>(address(pool, head)) : nullptr;
-  };
-  return {address(cache.keys, head), address(cache.values, head), scales(cache.key_scales), scales(cache.value_scales),
+  const auto first = [&](const at::Tensor& pool) { return pool.defined() ? address(pool, 0, head) : nullptr; };
+  return {cache.keys.size(0),
+          first(cache.keys),
+          first(cache.values),
+          static_cast<float*>(first(cache.key_scales)),
+          static_cast<float*>(first(cache.value_scales)),
           type_of(cache.keys)};
 }
 
@@ -43,11 +45,12 @@ void CpuOps::encoder_attention(const at::Tensor& out, const at::Tensor& qkv, con
                     .packed = static_cast<float*>(address(packed, index))};
   };
   stream_.launch(clip_heads, [=, pack = encoder_.pack_head](int64_t task) { pack(head_args(task)); });
-  const int64_t blocks = ceil_div(clips.max_frames, kQueryBlock);
+  const int64_t queries = clips.queries > 0 ? clips.queries : clips.max_frames;
+  const int64_t blocks = ceil_div(queries, kQueryBlock);
   stream_.launch(clip_heads * blocks, [=, attend = encoder_.attend](int64_t task) {
     const HeadArgs args = head_args(task / blocks);
     const int64_t first = task % blocks * kQueryBlock;
-    attend(args, {first, std::min(first + kQueryBlock, args.frames)});
+    attend(args, {first, std::min({first + kQueryBlock, args.frames, queries})});
   });
 }
 

@@ -36,8 +36,8 @@ class CheckpointTest : public ::testing::Test {
   static double fingerprint(const Whisper& model) {
     Engine engine(model, {.slots = 1, .max_length = 20});
     const auto clips = test::toy_clips(1);
-    return test::run_all(engine,
-                         {{.samples = clips[0], .prompt = model.config.tokens.prompt("", Task::kTranscribe)}})[0]
+    return test::run_all(engine, {{.window = {.samples = clips[0]},
+                                   .prompt = model.config.tokens.prompt("", Task::kTranscribe)}})[0]
         .log_prob;
   }
 
@@ -133,6 +133,21 @@ TEST_F(CheckpointTest, AnOlderFineTuneTakesItsTokensFromTheTokenizer) {
   EXPECT_THAT(tokens.prompt("de", Task::kTranslate), ElementsAre(34, 36, 38, 40));
   EXPECT_THAT(tokens.suppressed, ElementsAre(7));
   EXPECT_THAT([&] { tokens.prompt("hi", Task::kTranscribe); }, ThrowsMessage<std::runtime_error>(HasSubstr("'hi'")));
+}
+
+TEST_F(CheckpointTest, TokensMayBeOnlyInTokenizerJson) {
+  generation_ = {{"is_multilingual", true}, {"eos_token_id", nullptr}, {"no_timestamps_token_id", 40}};
+  write_configs();
+  expect_refused("no valid id for eos_token_id");
+  json tokenizer;
+  int id = 33;
+  for (const char* name : {"endoftext", "startoftranscript", "en", "de", "hi", "translate", "transcribe"}) {
+    tokenizer["added_tokens"].push_back({{"content", c10::str("<|", name, "|>")}, {"id", id++}});
+  }
+  folder_.write("tokenizer.json", tokenizer.dump());
+  const SpecialTokens tokens = WhisperConfig::load(folder_.path()).tokens;
+  EXPECT_THAT(tokens.prompt("hi", Task::kTranscribe), ElementsAre(34, 37, 39, 40));
+  EXPECT_EQ(tokens.end, 33);
 }
 
 TEST_F(CheckpointTest, AnEnglishOnlyModelTakesOnlyEnglish) {

@@ -49,6 +49,12 @@ TEST(Tokenizer, ReadsVocabAndAddedTokens) {
   expect_small_vocabulary(Tokenizer(dir.path()));
 }
 
+TEST(Tokenizer, ReadsVocabAlone) {
+  const test::TempDir dir;
+  dir.write("vocab.json", small_vocabulary().dump());
+  EXPECT_EQ(Tokenizer(dir.path()).decode(Tokens{258, 257, 'c'}), "abc");
+}
+
 TEST(Tokenizer, ReadsTokenizerJson) {
   const test::TempDir dir;
   json file = json::parse(R"({"added_tokens": [{"id": 258, "content": "<|endoftext|>"},
@@ -105,6 +111,15 @@ TEST(Tokenizer, DecodesAnyTokensToValidUtf8) {
     const std::string text = tokenizer.decode(single_bytes);
     RC_ASSERT(json::parse(json(text).dump()).get<std::string>() == text);  // dump() throws on invalid UTF-8.
   });
+}
+
+TEST(Tokenizer, ACharacterMaySpanTokens) {
+  const Tokenizer tokenizer(tiny_dir());
+  const Tokens tokens = tokenizer.encode("龘");
+  ASSERT_GT(tokens.size(), 1);
+  const auto first = std::span(tokens).first(1);
+  EXPECT_EQ(tokenizer.decode(first), "\ufffd");
+  EXPECT_EQ(tokenizer.bytes(first) + tokenizer.bytes(std::span(tokens).subspan(1)), "龘");
 }
 
 TEST(Tokenizer, ThreadsMayRaceToTheFirstEncode) {
