@@ -49,14 +49,14 @@ void expect_times(const Timed& ours, const json& theirs, double duration, double
 }
 
 void expect_transcript(const api::Transcript& ours, const json& theirs) {
-  EXPECT_EQ(ours.language, theirs["language"]);
+  EXPECT_EQ(json(ours.language), theirs["language"]);
   ASSERT_EQ(ours.text, theirs["text"].get<std::string>());
   ASSERT_EQ(ours.segments.size(), theirs["segments"].size());
   for (const api::Segment& segment : ours.segments) {
     const json& other = theirs["segments"][segment.id];
     const json words = other.value("words", json::array());
     SCOPED_TRACE(segment.text);
-    EXPECT_EQ(segment.seek, other["seek"]);
+    EXPECT_EQ(json(segment.seek), other["seek"]);
     EXPECT_EQ(json(segment.tokens), other["tokens"]);
     expect_times(segment, other, ours.duration, words.empty() ? 1e-6 : 0.041);
     EXPECT_NEAR(segment.avg_logprob, other["avg_logprob"], 1e-3);
@@ -64,7 +64,7 @@ void expect_transcript(const api::Transcript& ours, const json& theirs) {
     EXPECT_NEAR(segment.no_speech_prob, other["no_speech_prob"], 1e-3);
     ASSERT_EQ(segment.words.size(), words.size());
     for (size_t i = 0; i < words.size(); ++i) {
-      EXPECT_EQ(segment.words[i].word, words[i]["word"]);
+      EXPECT_EQ(json(segment.words[i].word), words[i]["word"]);
       expect_times(segment.words[i], words[i], ours.duration, 0.041);
       EXPECT_NEAR(segment.words[i].probability, words[i]["probability"], 2e-3);
     }

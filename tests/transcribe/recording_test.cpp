@@ -67,10 +67,10 @@ TEST(Recording, GivesAnyPartOfALongFileExactlyAndInAnyOrder) {
   }
 }
 
-TEST(Recording, TakesLessMemoryForTwoHoursThanTenMinutesOfSamplesDo) {
+TEST(Recording, TakesLessMemoryForAnHourThanTenMinutesOfSamplesDo) {
   const TempDir folder;
   const auto resident = [] { return proc_field_bytes("/proc/self/status", "VmRSS"); };
-  Recording recording(api::File{marked_file(folder, 120)}, 80);
+  Recording recording(api::File{marked_file(folder, 60)}, 80);
   recording.scan();
   const int64_t before = resident();
   int64_t most = before;

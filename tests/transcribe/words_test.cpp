@@ -47,11 +47,12 @@ TEST(Affinity, FollowsAttentionAndIgnoresSpikes) {
   for (int64_t frame = 0; frame < kFrames; ++frame) {
     scores[(std::ranges::upper_bound(starts, frame) - starts.begin() - 1) * kFrames + frame] = 5;
   }
-  scores[2 * kFrames + 21] = scores[2 * kFrames + 22] = 6;
+  scores[2 * kFrames + 15] = scores[2 * kFrames + 16] = 8;
   Affinity affinity(4, kFrames);
   affinity.add_head(scores);
   affinity.add_head(std::vector<float>(scores.size()));  // a head without variance says nothing
   EXPECT_EQ(affinity.first_frames(0, 4), starts);
+  EXPECT_LT(affinity.sums()[2 * kFrames + 15], 0);
 }
 
 // Tokens of 0.2 s each.
