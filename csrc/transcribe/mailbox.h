@@ -13,6 +13,7 @@ class Mailbox {
  public:
   using Letter = std::function<void()>;
   using Clock = std::chrono::steady_clock;
+  static constexpr Clock::time_point kNever = Clock::time_point::max();
 
   // False once it is closed.
   bool post(Letter letter) {
@@ -26,10 +27,14 @@ class Mailbox {
   }
 
   // The oldest letter; none if the deadline passes, or it is closed, while it is empty.
-  Letter take(Clock::time_point deadline = Clock::time_point::max()) {
+  Letter take(Clock::time_point deadline = kNever) {
     std::unique_lock lock(mutex_);
     const auto ready = [this] { return closed_ || !letters_.empty(); };
-    if (deadline > Clock::now()) changed_.wait_until(lock, deadline, ready);
+    if (deadline == kNever) {
+      changed_.wait(lock, ready);  // a wait until then overflows, and spins
+    } else if (deadline > Clock::now()) {
+      changed_.wait_until(lock, deadline, ready);
+    }
     if (letters_.empty()) return nullptr;
     Letter letter = std::move(letters_.front());
     letters_.pop_front();

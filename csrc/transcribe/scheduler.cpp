@@ -55,7 +55,7 @@ void Scheduler::serve() {
       if (!refusal_ && !engine_.idle()) {
         for (Result& result : engine_.step()) accept(std::move(result));
       } else if (!stopping_ && !can_open_items()) {
-        read_mail(Clock::time_point::max());
+        read_mail(Mailbox::kNever);
       }
     } catch (...) {
       end_all(std::current_exception());  // the engine's state is unknown

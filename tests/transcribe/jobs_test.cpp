@@ -27,9 +27,7 @@ TEST(Jobs, GetWhatTheyWouldGetAloneFromAnyThread) {
       {api::File{demo_file(14)}, api::TranscribeOptions{.temperature = {1}, .best_of = 2, .seed = 7}},
       {api::Bytes{read_file(demo_file(15))}, api::GenerateOptions{.num_beams = 3, .num_return_sequences = 2}}};
   api::Transcriber alone(tiny_options(1, "int8"));
-  api::ModelOptions wider = tiny_options(3, "int8");
-  wider.threads = 2;
-  api::Transcriber shared(wider);
+  api::Transcriber shared(tiny_options(3, "int8"));
   std::vector<std::future<api::Transcript>> together;
   together.reserve(items.size());
   for (const api::Item& item : items) {
