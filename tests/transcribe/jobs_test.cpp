@@ -114,7 +114,7 @@ TEST(Jobs, ThatAreCancelledKeepTheirSegmentsAndFreeTheirSlots) {
   handle.set_value(running);
   EXPECT_EQ(kind_of(waiting.wait()), Kind::kCancelled);
   EXPECT_EQ(kind_of(running.wait()), Kind::kCancelled);
-  EXPECT_THAT(running.wait().transcript.text, HasSubstr("ferry"));
+  EXPECT_THAT(running.wait().transcript.text, HasSubstr("leaves at dawn"));
   EXPECT_THAT(transcriber.transcribe(api::File{demo_file(8)}, kBrief).text, HasSubstr("Please remember"));
 }
 
