@@ -38,7 +38,7 @@ class Outcome:
     version: str
     latency_ms: float | None = None  # the median
     peak_mb: float = 0
-    instruction_sets: str = ""
+    instruction_sets: str = ""  # in the runtime's own words
 
 
 class Failed(Exception):

@@ -68,7 +68,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--precision", metavar="NAME", help="in the peer's own spelling")
     add("--batch", type=positive, metavar="N")
     add("--streams", type=positive, metavar="N", help="calls in flight, which share out the cores")
-    add("--flash-attention", action=argparse.BooleanOptionalAction)
+    add("--flash-attention", action=argparse.BooleanOptionalAction, help="for whisper.cpp")
     options = parser.parse_args(arguments)
     if not options.report and not (options.speech and options.speech.is_dir()):
         parser.error("--speech must name a folder")

@@ -84,7 +84,6 @@ class Runner:
         if len(outcome.texts) != len(references):
             raise Failed(f"it gave {len(outcome.texts)} transcripts for {len(references)} clips")
         if self.avx2:
-            outcome.instruction_sets = self.sides[side].instruction_sets(outcome, AVX2_CAP)
             check_cap(outcome.instruction_sets)
         run = asdict(outcome) | {
             "settings": asdict(job.settings),

@@ -7,7 +7,7 @@ import statistics
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -59,10 +59,6 @@ class Side(ABC):
     def run(self, job: Job, environment: Environment, scratch: Path) -> Outcome:
         """`scratch` is an empty folder."""
 
-    def instruction_sets(self, outcome: Outcome, environment: Environment) -> str:
-        """What the runtime itself says that it uses."""
-        return outcome.instruction_sets
-
 
 @dataclass
 class Ours(Side):
@@ -76,7 +72,11 @@ class Ours(Side):
             options += ["--beam_size", job.beam_size, "--output_format", "txt", "--output_dir", scratch]
             options += ["--chunked"] if job.chunked else []
             done = run([self.harness.with_name("whisper_static"), "transcribe", *job.files, *options], environment)
-            return Outcome(read_texts(job, scratch), done.seconds, "", peak_mb=done.peak_mb)
+            outcome = Outcome(read_texts(job, scratch), done.seconds, "", peak_mb=done.peak_mb)
+            if environment == AVX2_CAP:  # only the harness names its kernels
+                short = replace(job, files=job.files[:1], whole_process=False, max_length=8)
+                outcome.instruction_sets = self.run(short, environment, scratch).instruction_sets
+            return outcome
 
         manifest, report, predictions = (scratch / name for name in ("clips.jsonl", "report.json", "texts.jsonl"))
         manifest.write_text("".join(json.dumps({"audio_filepath": file, "text": "-"}) + "\n" for file in job.files))
@@ -94,19 +94,16 @@ class PythonPeer(Side):
 
     def run(self, job: Job, environment: Environment, scratch: Path) -> Outcome:
         (scratch / "job.json").write_text(json.dumps(asdict(job)))
-        done = run([*self.worker(), scratch / "job.json", scratch / "outcome.json"], environment)
+        worker = [sys.executable, "-m", "peers.worker", self.module, scratch / "job.json"]
+        done = run([*worker, scratch / "outcome.json"], environment)
         outcome = Outcome(**json.loads((scratch / "outcome.json").read_bytes()))
         outcome.peak_mb = done.peak_mb
         if job.whole_process:
             outcome.seconds, outcome.latency_ms = done.seconds, None
+        if environment == AVX2_CAP:
+            log = run(worker, AVX2_CAP | {"ONEDNN_VERBOSE": "1"}).output
+            outcome.instruction_sets = "; ".join(re.findall(r"(?:ISA: |,isa:)(.+)", log))
         return outcome
-
-    def instruction_sets(self, outcome: Outcome, environment: Environment) -> str:
-        output = run(self.worker(), environment).output
-        return " ".join(re.findall(r"(?:Selected ISA|Instruction sets): (.+)", output))
-
-    def worker(self) -> list[str]:
-        return [sys.executable, "-m", "peers.worker", self.module]
 
 
 @dataclass
@@ -114,6 +111,8 @@ class WhisperCpp(Side):
     program: Path
 
     def run(self, job: Job, environment: Environment, scratch: Path) -> Outcome:
+        if job.settings.batch > 1 or job.settings.streams > 1:
+            raise Failed("whisper-cli works on one clip at a time")
         options = ["--model", Path(job.model) / f"{job.settings.precision}.bin", "--language", job.language]
         options += ["--threads", job.threads, "--beam-size", job.beam_size, "--no-gpu", "--output-txt"]
         options += ["--flash-attn" if job.settings.flash_attention else "--no-flash-attn"]
@@ -127,8 +126,8 @@ class WhisperCpp(Side):
         done = run([self.program, *options], environment)
 
         listed = done.output.partition("CPU :")[2].partition("\n")[0]
-        features = " ".join(re.findall(r"(?:AVX|AMX|NEON)\w*(?= = 1)", listed))
-        outcome = Outcome(read_texts(job, scratch), done.seconds, "", None, done.peak_mb, features or "SSE2")
+        features = " ".join(re.findall(r"(?:SSE|AVX|AMX|NEON)\w*(?= = 1)", listed))
+        outcome = Outcome(read_texts(job, scratch), done.seconds, "", None, done.peak_mb, features)
         if not job.whole_process:  # it prints no time for a clip, but writes each text as soon as it has it
             ends = [output.with_suffix(".txt").stat().st_mtime for output in outputs]
             outcome.seconds = ends[-1] - ends[0]

@@ -32,8 +32,7 @@ def describe(side: str, run: Json) -> str:
     parts += [f"{settings['streams']} streams"] if settings["streams"] > 1 else []
     parts += [] if settings["flash_attention"] else ["no flash attention"]
     if side == "whisper.cpp":  # its speed is decided when it is compiled
-        built = run["instruction_sets"].split()
-        parts.append(f"built for {next((name for name in ('AVX512', 'AVX2', 'SSE2') if name in built), built[-1])}")
+        parts += [f"built for {name}" for name in ("AVX512", "AVX2", "SSE3") if name in run["instruction_sets"]][:1]
     return ", ".join(parts)
 
 

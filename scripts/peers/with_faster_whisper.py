@@ -8,6 +8,7 @@ import numpy as np
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
 
+from peers.audio import SAMPLE_RATE
 from peers.job import PROMPT_TOKENS, Job
 from peers.runtime import Samples
 
@@ -49,7 +50,8 @@ class Peer:
         return [self.tokenizer.decode(result.sequences_ids[0]) for result in results]
 
 
-def instruction_sets() -> str:
-    """It logs them when it first looks at the processor."""
+def print_instruction_sets(job: Job) -> None:
+    """It logs its own on loading a model, and oneDNN does so at the first product."""
     ctranslate2.set_log_level(logging.INFO)
-    return str(ctranslate2.get_supported_compute_types("cpu"))
+    model = Peer(job).model
+    model.encode(model.feature_extractor(np.zeros(SAMPLE_RATE, np.float32)))

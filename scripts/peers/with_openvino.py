@@ -7,12 +7,14 @@ from typing import Any
 import openvino
 import openvino_genai
 
-from peers.job import PROMPT_TOKENS, Job
+from peers.job import PROMPT_TOKENS, Job, Settings
 from peers.runtime import Samples
 
 
 class Peer:
     def __init__(self, job: Job) -> None:
+        if job.settings != Settings("int8", streams=job.settings.streams):
+            raise SystemExit("OpenVINO's only setting is the number of streams")
         self.version: str = openvino_genai.__version__.split("-")[0]
         self.options: dict[str, Any] = {"language": f"<|{job.language}|>", "task": "transcribe"}
         if job.whole_process:
@@ -41,11 +43,11 @@ def capabilities() -> list[str]:
     return list(openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"))
 
 
-def instruction_sets() -> str:
+def print_instruction_sets(job: Job) -> None:
     """The kernel that it picks for a product."""
     import openvino.opset13 as ops
 
     matrix = ops.parameter([256, 256], openvino.Type.f32)
     compiled = openvino.compile_model(openvino.Model([ops.matmul(matrix, matrix, False, False)], [matrix]), "CPU")
     kernels = {op.get_rt_info()["primitiveType"].astype(str) for op in compiled.get_runtime_model().get_ops()}
-    return " ".join(sorted(kernel for kernel in kernels if "gemm" in kernel))
+    print("ISA:", *sorted(kernel for kernel in kernels if "gemm" in kernel))

@@ -39,5 +39,6 @@ class Peer:
         return list(self.processor.batch_decode(tokens, skip_special_tokens=True))
 
 
-def instruction_sets() -> str:
-    return str(torch.backends.cpu.get_cpu_capability())
+def print_instruction_sets(job: Job) -> None:
+    print("ISA:", torch.backends.cpu.get_cpu_capability())
+    torch.nn.Conv1d(80, 384, 3)(torch.zeros(2, 80, 3000))  # oneDNN logs its own

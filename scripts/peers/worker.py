@@ -1,7 +1,7 @@
 """Runs a Python peer in a process that imports nothing of the others.
 
 python -m peers.worker MODULE JOB OUTCOME   does a job
-python -m peers.worker MODULE               prints the instruction sets that the peer would use
+python -m peers.worker MODULE JOB           prints the instruction sets that the peer would use
 """
 
 import importlib
@@ -36,14 +36,14 @@ def work(runtime: Runtime, job: Job) -> Outcome:
     return Outcome(texts, seconds, runtime.version, 1000 * statistics.median(took for _, took in results))
 
 
-def main(module: str, *files: str) -> None:
+def main(module: str, job_file: str, outcome_file: str | None = None) -> None:
     peer = importlib.import_module(f"peers.{module}")
-    if not files:
-        print(f"Instruction sets: {peer.instruction_sets()}")
-        return
-    fields = json.loads(Path(files[0]).read_bytes())
+    fields = json.loads(Path(job_file).read_bytes())
     job = Job(**fields | {"settings": Settings(**fields["settings"])})
-    Path(files[1]).write_text(json.dumps(asdict(work(peer.Peer(job), job))))
+    if outcome_file:
+        Path(outcome_file).write_text(json.dumps(asdict(work(peer.Peer(job), job))))
+    else:
+        peer.print_instruction_sets(job)
 
 
 if __name__ == "__main__":
