@@ -9,7 +9,7 @@ from peers.sides import OURS
 from peers.table import amount, error_rate, side_name
 
 WIDTH, MARGIN, ROW, GAP = 820, 20, 20, 12
-BARS_LEFT, BARS_WIDTH = 150, 420
+BARS_LEFT, BARS_WIDTH = 150, 370
 OUR_COLOUR, PEER_COLOUR, INK, FAINT_INK = "#1f6feb", "#9aa4af", "#1f2328", "#59636e"
 
 

@@ -69,8 +69,8 @@ class Ours(Side):
         if job.settings.precision != "default":
             options += ["--precision", job.settings.precision]
         if job.whole_process:
-            options += ["--beam_size", job.beam_size, "--output_format", "txt", "--output_dir", scratch]
-            options += ["--chunked"] if job.chunked else []
+            options += ["--beam_size", job.beam_size if job.beam_size > 1 else None, "--chunked", job.chunked]
+            options += ["--output_format", "txt", "--output_dir", scratch]
             done = run([self.harness.with_name("whisper_static"), "transcribe", *job.files, *options], environment)
             outcome = Outcome(read_texts(job, scratch), done.seconds, "", peak_mb=done.peak_mb)
             if environment == AVX2_CAP:  # only the harness names its kernels

@@ -166,6 +166,15 @@ open(after("--predictions"), "w").write("\\n".join(lines))"""
         outcome = Ours(self.program("harness", body)).run(self.JOB, {}, self.folder)
         self.assertEqual((outcome.texts, outcome.seconds, outcome.latency_ms), (self.JOB.files, 7, 9))
 
+    def test_the_command_gets_the_beam_size_and_its_files_are_read(self) -> None:
+        body = """after = lambda option: words[words.index(option) + 1]
+for name in "01":
+    open(f"{after('--output_dir')}/{name}.txt", "w").write(f"{name}\\n{after('--beam_size')} {after('--chunked')}")"""
+        ours = Ours(self.program("whisper_static", body).with_name("harness"))
+        job = replace(self.JOB, whole_process=True)
+        self.assertEqual(ours.run(job, {}, self.folder).texts, ["0 None False", "1 None False"])
+        self.assertEqual(ours.run(replace(job, beam_size=5, chunked=True), {}, self.folder).texts[0], "0 5 True")
+
     def test_whisper_cpp_is_timed_from_the_end_of_its_warm_up(self) -> None:
         body = """print("system_info: WHISPER : COREML = 0 | CPU : AVX = 1 | AVX2 = 1 | ")
 outputs = [words[i + 1] + ".txt" for i, word in enumerate(words) if word == "--output-file"]
