@@ -1,0 +1,1 @@
+ws_test(plan_test SOURCES cache_test.cpp load_test.cpp probe_test.cpp LIBRARIES ws_plan ws_hub)
