@@ -1,5 +1,9 @@
 find_package(benchmark REQUIRED)
 
-add_executable(whisper_static_bench ops_benchmark.cpp)
-target_link_libraries(whisper_static_bench PRIVATE ws_kernels benchmark::benchmark_main)
+add_executable(whisper_static_bench ceilings.cpp model_benchmark.cpp recorder.cpp)
+target_link_libraries(whisper_static_bench PRIVATE ws_plan ws_audio ws_hub hwy::hwy fmt::fmt benchmark::benchmark)
+
+add_executable(whisper_static_plan_check plan_check.cpp)
+target_link_libraries(whisper_static_plan_check PRIVATE ws_plan ws_datasets ws_hub fmt::fmt)
+
 add_subdirectory(gpu_check)

@@ -8,7 +8,7 @@ target_link_libraries(ws_kernels PRIVATE ${CMAKE_DL_LIBS})
 if(WS_FUSED_CPU)
   # The inner CPU kernels, without Torch. Contraction is off because Highway's explicit FMAs define the rounding.
   ws_library(ws_cpu_kernels
-    SOURCES cpu/decoder_kernels.cpp cpu/encoder_kernels.cpp cpu/isa.cpp cpu/product_kernels.cpp
+    SOURCES cpu/cross_kernels.cpp cpu/encoder_kernels.cpp cpu/isa.cpp cpu/product_kernels.cpp
             cpu/search_kernels.cpp cpu/self_attention_kernels.cpp
     PRIVATE hwy::hwy)
   target_compile_options(ws_cpu_kernels PRIVATE -O3 -ffp-contract=off)

@@ -13,9 +13,7 @@ namespace {
 constexpr size_t kSmallestMapping = size_t{64} << 10;
 constexpr size_t kHugePage = size_t{2} << 20;
 
-}  // namespace
-
-at::Tensor allocate(at::IntArrayRef shape, at::ScalarType dtype, at::Device device) {
+at::Tensor map_zeros(at::IntArrayRef shape, at::ScalarType dtype, at::Device device, int advice) {
   const auto options = at::TensorOptions(device).dtype(dtype);
   const size_t bytes = c10::multiply_integers(shape) * c10::elementSize(dtype);
   if (!device.is_cpu() || bytes < kSmallestMapping) return at::zeros(shape, options);
@@ -27,8 +25,18 @@ at::Tensor allocate(at::IntArrayRef shape, at::ScalarType dtype, at::Device devi
   void* data = mapping;
   size_t space = mapped;
   std::align(alignment, bytes, data, space);
-  madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  madvise(data, bytes / kHugePage * kHugePage, advice);
   return at::from_blob(data, shape, [mapping, mapped](void*) { munmap(mapping, mapped); }, options);
+}
+
+}  // namespace
+
+at::Tensor allocate(at::IntArrayRef shape, at::ScalarType dtype, at::Device device) {
+  return map_zeros(shape, dtype, device, MADV_HUGEPAGE);
+}
+
+at::Tensor allocate_sparse(at::IntArrayRef shape, at::ScalarType dtype, at::Device device) {
+  return map_zeros(shape, dtype, device, MADV_NOHUGEPAGE);
 }
 
 }  // namespace ws

@@ -21,8 +21,8 @@ at::Tensor resized(at::Tensor entries, int64_t slots, int64_t length, const at::
 SelfCache::SelfCache(const Whisper& model, CacheKind kind, int64_t slots, int64_t max_length, bool for_graphs) {
   const auto make = [&](int64_t length) {
     const std::array<int64_t, 4> shape = {slots, model.config.heads(), length, kHeadSize};
-    return SelfKv{allocate(shape, model.activation_dtype, model.ops.device()),
-                  allocate(shape, model.activation_dtype, model.ops.device())};
+    return SelfKv{allocate_sparse(shape, model.activation_dtype, model.ops.device()),
+                  allocate_sparse(shape, model.activation_dtype, model.ops.device())};
   };
   for (int64_t i = 0; i < model.config.decoder_layers; ++i) {
     layers_.push_back(make(kind == CacheKind::kStatic ? max_length : 0));
@@ -58,7 +58,7 @@ std::vector<CrossKv> make_cross_cache(const Whisper& model, int64_t slots) {
     return allocate({heads, pages, kPageFrames * kHeadSize}, quantized ? at::kChar : model.activation_dtype, device);
   };
   const auto scales = [&] {
-    return quantized ? allocate({heads, pages, kPageFrames}, at::kFloat, device) : at::Tensor();
+    return quantized ? allocate_sparse({heads, pages, kPageFrames}, at::kFloat, device) : at::Tensor();
   };
   std::vector<CrossKv> layers(model.config.decoder_layers);
   for (CrossKv& layer : layers) layer = {pool(), pool(), scales(), scales(), table};

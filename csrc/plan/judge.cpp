@@ -45,6 +45,7 @@ Judge::Judge(const Whisper& exact, const std::vector<Request>& requests, std::fu
     });
     for (const Result& result : predictions.run({group.begin(), group.end()})) {
       if (result.failed) throw std::runtime_error("the model computed values that are not numbers");
+      cases_[first + result.id].transcript = result;
       // All but the first token is forced, so that the language is predicted as well.
       Request& forced = cases_[first + result.id].forced;
       forced = {.window = group[result.id].window, .prompt = {result.prompt.front()}};

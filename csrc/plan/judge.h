@@ -17,8 +17,12 @@ class Judge {
   // The mean KL divergence per token. It stops as soon as that must exceed `limit`, and returns what it has by then.
   double divergence(const Whisper& model, double limit = std::numeric_limits<double>::infinity()) const;
 
+  int64_t tokens() const { return tokens_; }
+  const Result& transcript(size_t request) const { return cases_.at(request).transcript; }
+
  private:
   struct Case {
+    Result transcript;
     Request forced;
     std::map<int32_t, at::Tensor> log_probs;  // by position
   };

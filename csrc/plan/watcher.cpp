@@ -3,18 +3,14 @@
 namespace ws {
 namespace {
 
-constexpr int64_t kRows = 64;
-constexpr int64_t kMaxLength = 96;  // bounds the cost of a loop, and its share of the tokens
+constexpr int64_t kMaxLength = 128;
 
 }  // namespace
 
 std::vector<Result> Watcher::run(std::vector<Request> requests) {
   const Whisper watched(model_.config, model_, *this, model_.plan);
   const int64_t slots = std::ssize(requests);
-  Engine engine(watched, {.slots = slots,
-                          .max_length = std::min(kMaxLength, model_.config.text_positions),
-                          .graphs = false,
-                          .prompt_rows = kRows / slots});
+  Engine engine(watched, {.slots = slots, .max_length = model_.config.text_positions, .graphs = false});
   for (int64_t id = 0; id < slots; ++id) {
     requests[id].id = id;
     engine.admit(requests[id]);
@@ -31,6 +27,8 @@ Request probe_request(const WhisperConfig& config, std::span<const float> sample
                              .padding = padding},
                   .prompt = config.tokens.prompt("", Task::kTranscribe)};
   request.prompt.pop_back();
+  request.decoding = {
+      .max_length = std::min(kMaxLength, config.text_positions), .timestamps = true, .stop_loops = true};
   return request;
 }
 

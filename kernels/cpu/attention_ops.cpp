@@ -13,13 +13,12 @@ namespace {
 
 constexpr int64_t kQueryBlock = 192;  // a multiple of every tile height
 
-Pages pages_of(const CrossKv& cache, int64_t head) {
-  const auto first = [&](const at::Tensor& pool) { return pool.defined() ? address(pool, 0, head) : nullptr; };
+Pages pages_of(const CrossKv& cache) {
   return {cache.keys.size(0),
-          first(cache.keys),
-          first(cache.values),
-          static_cast<float*>(first(cache.key_scales)),
-          static_cast<float*>(first(cache.value_scales)),
+          cache.keys.data_ptr(),
+          cache.values.data_ptr(),
+          pointer<float>(cache.key_scales),
+          pointer<float>(cache.value_scales),
           type_of(cache.keys)};
 }
 
@@ -56,22 +55,22 @@ void CpuOps::encoder_attention(const at::Tensor& out, const at::Tensor& qkv, con
 
 void CpuOps::store_cross(const CrossKv& cache, const at::Tensor& kv, const Clips& clips) {
   const int64_t pages = ceil_div(clips.max_frames, kPageFrames);
-  stream_.launch(clips.start.size(0) * pages, [=, store_page = decoder_.store_page](int64_t task) {
-    const int64_t clip = task / pages;
-    const int64_t first = task % pages * kPageFrames;
-    const int64_t count = std::min<int64_t>(kPageFrames, entry(clips.frames, clip) - first);
-    if (count <= 0) return;
-    const int64_t audio = entry(clips.audio, clip);
-    const int64_t row = entry(clips.start, clip) + first;
-    const int64_t page = *static_cast<const int32_t*>(address(cache.table.pages, audio, task % pages));
-    if (first == 0) pointer<int32_t>(cache.table.frames)[audio] = entry(clips.frames, clip);
-    std::copy_n(pointer<float>(clips.key_bias) + row, count, static_cast<float*>(address(cache.table.bias, page)));
-    const int64_t width = kv.size(1) / 2;
-    for (int64_t column = 0; column < width; column += kHeadSize) {
-      store_page(pages_of(cache, column / kHeadSize), page, matrix(kv, row, column), matrix(kv, row, width + column),
-                 count);
-    }
-  });
+  stream_.launch(
+      clips.start.size(0) * pages, [=, pool = pages_of(cache), store_page = cross_.store_page](int64_t task) {
+        const int64_t clip = task / pages;
+        const int64_t first = task % pages * kPageFrames;
+        const int64_t count = std::min<int64_t>(kPageFrames, entry(clips.frames, clip) - first);
+        if (count <= 0) return;
+        const int64_t audio = entry(clips.audio, clip);
+        const int64_t row = entry(clips.start, clip) + first;
+        const int64_t page = *static_cast<const int32_t*>(address(cache.table.pages, audio, task % pages));
+        if (first == 0) pointer<int32_t>(cache.table.frames)[audio] = entry(clips.frames, clip);
+        std::copy_n(pointer<float>(clips.key_bias) + row, count, static_cast<float*>(address(cache.table.bias, page)));
+        const int64_t width = kv.size(1) / 2;
+        for (int64_t column = 0; column < width; column += kHeadSize) {
+          store_page(pool, page, column / kHeadSize, matrix(kv, row, column), matrix(kv, row, width + column), count);
+        }
+      });
 }
 
 // A task is one head of one audio slot's rows. So a row's K and V are in the cache before later rows read them, and
@@ -109,24 +108,34 @@ void CpuOps::self_attention(const at::Tensor& out, const at::Tensor& qkv, const 
   });
 }
 
-// A task is one head of up to kSharedRows neighbours that listen to the same audio. The first of them does the work.
+// A task is some heads of up to kSharedRows neighbours that listen to the same audio. The first of them does the work.
+// A small bucket may be one such group, and is then cut into enough heads for every thread.
 void CpuOps::cross_attention(const at::Tensor& out, const at::Tensor& q, const CrossKv& cache, const Rows& rows) {
+  const int64_t bucket = out.size(0);
   const int64_t heads = out.size(1) / kHeadSize;
-  stream_.launch(out.size(0) * heads, [=, attend = decoder_.attend_cross](int64_t task) {
-    const int64_t first = task / heads;
-    const int32_t audio = entry(rows.audio, first);
-    const auto listens = [&](int64_t r) { return entry(rows.slot, r) >= 0 && entry(rows.audio, r) == audio; };
-    if (!listens(first) || (first % kSharedRows != 0 && listens(first - 1))) return;
-    int64_t end = first + 1;
-    while (end % kSharedRows != 0 && end < out.size(0) && listens(end)) ++end;
-    const int64_t column = task % heads * kHeadSize;
-    attend({.q = matrix(q, first, column),
-            .out = matrix(out, first, column),
-            .rows = static_cast<int>(end - first),
-            .pool = pages_of(cache, task % heads),
-            .pages = static_cast<const int32_t*>(address(cache.table.pages, audio)),
-            .bias = pointer<float>(cache.table.bias),
-            .frames = entry(cache.table.frames, audio)});
+  const int64_t wanted = ceil_div(stream_.threads(), std::max<int64_t>(1, bucket / (4 * kSharedRows)));
+  const int64_t parts = std::min(heads, round_up(ceil_div(heads, kSharedHeads), wanted));
+  const CrossArgs all{.q = matrix(q),
+                      .out = matrix(out),
+                      .pool = pages_of(cache),
+                      .pages = pointer<int32_t>(cache.table.pages),
+                      .bias = pointer<float>(cache.table.bias)};
+  stream_.launch(bucket * parts, [=, attend = cross_.attend_cross, slots = pointer<int32_t>(rows.slot),
+                                  audios = pointer<int32_t>(rows.audio), owned = rows](int64_t task) {
+    const int64_t first = task / parts;
+    const auto listens = [&](int64_t r) { return slots[r] >= 0 && audios[r] == audios[first]; };
+    if (!listens(first)) return;
+    int64_t start = first;
+    while (start > 0 && listens(start - 1)) --start;
+    if ((first - start) % kSharedRows != 0) return;
+    CrossArgs args = all;
+    while (args.rows < kSharedRows && first + args.rows < bucket && listens(first + args.rows)) ++args.rows;
+    args.q.data = address(q, first);
+    args.out.data = address(out, first);
+    args.heads = {task % parts * heads / parts, (task % parts + 1) * heads / parts};
+    args.pages += audios[first] * cache.table.pages.stride(0);
+    args.frames = entry(cache.table.frames, audios[first]);
+    attend(args);
   });
 }
 

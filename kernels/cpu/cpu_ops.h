@@ -37,12 +37,14 @@ class CpuOps final : public Ops {
   void launch_rows(int64_t rows, const at::Tensor& live_rows, std::function<void(cpu::Range)> body);
   void launch_product(const at::Tensor& out, const at::Tensor& x, const at::Tensor& x_scales, const Weight& weight,
                       const Fusion& fusion);
+  void launch_thin_product(const at::Tensor& out, const at::Tensor& x, const cpu::PrepareArgs& preparation,
+                           const Weight& weight, const Fusion& fusion);
 
   CpuStream& stream_;
   cpu::Isa isa_;
   cpu::ProductKernels product_;
   cpu::EncoderKernels encoder_;
-  cpu::DecoderKernels decoder_;
+  cpu::CrossKernels cross_;
 
   // Memory that lives from one launch of an op to its next. Each grows when asked for more, and the graphs that were
   // captured before keep the old one.

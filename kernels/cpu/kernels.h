@@ -15,7 +15,8 @@ namespace ws::cpu {
 inline constexpr int kPanel = 16;
 inline constexpr int kStrip = 64;
 inline constexpr int kMaxWidth = 16384;  // of a row that is prepared on the stack
-inline constexpr int kSharedRows = 8;    // the most rows that share one read of an audio slot's pages
+inline constexpr int kSharedRows = 6;    // the most rows that share one read of an audio slot's pages
+inline constexpr int kSharedHeads = 6;   // the most heads in one task of cross-attention
 
 constexpr int64_t ceil_div(int64_t count, int64_t size) { return (count + size - 1) / size; }
 constexpr int64_t round_up(int64_t count, int64_t size) { return ceil_div(count, size) * size; }
@@ -60,7 +61,7 @@ struct HeadArgs {
 
 inline constexpr int kPackedHeadFloats = 2 * kHeadSize + 1;  // K, V and the bias
 
-// The pages of one head. All heads of a page are adjacent, so that the pool's unused end is never touched.
+// A pool of pages. All heads of a page are adjacent, so that the pool's unused end is never touched.
 struct Pages {
   int64_t heads = 0;
   void* keys = nullptr;    // [pages][heads][kHeadSize][kPageFrames]
@@ -71,8 +72,9 @@ struct Pages {
 };
 
 struct CrossArgs {
-  Matrix q, out;  // from the first row and the head's first column
+  Matrix q, out;  // from the first row
   int rows = 0;   // at most kSharedRows
+  Range heads;    // at most kSharedHeads
   Pages pool;
   const int32_t* pages = nullptr;
   const float* bias = nullptr;  // [pool pages][kPageFrames]
@@ -102,14 +104,14 @@ struct EncoderKernels {
   void (*attend)(const HeadArgs& args, Range queries);
 };
 
-struct DecoderKernels {
-  void (*store_page)(const Pages& pool, int64_t page, const Matrix& k, const Matrix& v, int64_t frames);
+struct CrossKernels {
+  void (*store_page)(const Pages& pool, int64_t page, int64_t head, const Matrix& k, const Matrix& v, int64_t frames);
   void (*attend_cross)(const CrossArgs& args);
 };
 
 ProductKernels product_kernels(const Isa& isa);
 EncoderKernels encoder_kernels(const Isa& isa);
-DecoderKernels decoder_kernels(const Isa& isa);
+CrossKernels cross_kernels(const Isa& isa);
 SelfKernel self_kernel(const Isa& isa);
 
 }  // namespace ws::cpu

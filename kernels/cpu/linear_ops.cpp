@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "kernels/cpu/cpu_ops.h"
+#include "kernels/cpu/product_tasks.h"
 #include "kernels/cpu/views.h"
 #include "kernels/memory.h"
 
@@ -16,8 +17,9 @@ using namespace cpu;
 
 namespace {
 
-constexpr int64_t kRowBlock = 96;  // a multiple of every tile height; its operands fit the second-level cache
 constexpr int64_t kTasksPerThread = 8;
+constexpr int64_t kThinRows = 8;
+constexpr size_t kThinBytes = size_t{64} << 10;
 
 // Part `index` of `count` items in blocks of `size`; empty past the end.
 Range block(int64_t index, int64_t size, int64_t count) {
@@ -25,7 +27,17 @@ Range block(int64_t index, int64_t size, int64_t count) {
 }
 
 int64_t live_count(const at::Tensor& live_rows, int64_t rows) {
-  return live_rows.defined() ? std::min<int64_t>(*live_rows.data_ptr<int32_t>(), rows) : rows;
+  return live_rows.defined() ? std::min<int64_t>(*pointer<int32_t>(live_rows), rows) : rows;
+}
+
+// Sets memory going on the start of each panel of a strip.
+void prefetch_weights(const ProductArgs& args, int64_t strip) {
+  constexpr int64_t kLines = 16;
+  for (int64_t word = 0; word < std::min(kLines, args.words); ++word) {
+    for (int64_t panel = strip * kStrip / kPanel; panel < (strip + 1) * kStrip / kPanel; ++panel) {
+      __builtin_prefetch(args.weights + (panel * args.words + word) * kPanel, 0, 2);
+    }
+  }
 }
 
 }  // namespace
@@ -35,7 +47,7 @@ CpuOps::CpuOps(CpuStream& stream, const Isa& isa)
       isa_(isa),
       product_(product_kernels(isa)),
       encoder_(encoder_kernels(isa)),
-      decoder_(decoder_kernels(isa)) {}
+      cross_(cross_kernels(isa)) {}
 
 at::Tensor CpuOps::Scratch::take(at::IntArrayRef shape, at::ScalarType dtype) {
   const auto size = static_cast<int64_t>(c10::multiply_integers(shape) * c10::elementSize(dtype));
@@ -98,23 +110,36 @@ void CpuOps::launch_rows(int64_t rows, const at::Tensor& live_rows, std::functio
                  [=, body = std::move(body)](int64_t task) { body(block(task, size, live_count(live_rows, rows))); });
 }
 
-// A task is a block of rows by a run of strips. Long runs let the kernel prefetch; many tasks even out the threads.
 void CpuOps::launch_product(const at::Tensor& out, const at::Tensor& x, const at::Tensor& x_scales,
                             const Weight& weight, const Fusion& fusion) {
-  ProductArgs args = product_args(matrix(out), matrix(x), weight);
+  ProductArgs args = product_args(matrix(out), matrix(x), weight, fusion);
   args.x_scales = pointer<float>(x_scales);
-  args.gelu = fusion.gelu;
-  args.residual = fusion.residual;
-  const int64_t rows = x.size(0);
-  const int64_t row_blocks = ceil_div(rows, kRowBlock);
-  const int64_t strips = ceil_div(weight.outputs, kStrip);
-  const int64_t wanted = (row_blocks > 2 ? 4 * kTasksPerThread : 1) * stream_.threads();
-  const int64_t run = ceil_div(strips, ceil_div(wanted, row_blocks));
-  const int64_t runs = ceil_div(strips, run);
-  stream_.launch(row_blocks * runs, [=, multiply = product_.multiply, live_rows = fusion.live_rows,
-                                     owned = std::tuple(out, x, x_scales, weight)](int64_t task) {
-    multiply(args, block(task / runs, kRowBlock, live_count(live_rows, rows)), block(task % runs, run, strips));
+  const ProductTasks tasks(x.size(0), weight.values.size(1), weight.outputs, stream_.threads());
+  stream_.launch(tasks.count(), [=, multiply = product_.multiply, live_rows = fusion.live_rows, rows = x.size(0),
+                                 owned = std::tuple(out, x, x_scales, weight)](int64_t task) {
+    tasks.visit(task, live_count(live_rows, rows), [&](Range part, Range strips) { multiply(args, part, strips); });
   });
+}
+
+// For a few rows a hand-over costs more than their preparation, so each task does that for itself.
+void CpuOps::launch_thin_product(const at::Tensor& out, const at::Tensor& x, const PrepareArgs& preparation,
+                                 const Weight& weight, const Fusion& fusion) {
+  const ProductArgs product = product_args(matrix(out), preparation.out, weight, fusion);
+  const ProductTasks tasks(x.size(0), product.words, weight.outputs, stream_.threads());
+  stream_.launch(tasks.count(),
+                 [=, kernels = product_, rows = x.size(0), owned = std::tuple(out, x, weight)](int64_t task) {
+                   alignas(64) std::byte operands[kThinBytes];
+                   float scales[kThinRows];
+                   PrepareArgs prepare = preparation;
+                   ProductArgs args = product;
+                   prepare.out.data = args.x.data = operands;
+                   args.x_scales = prepare.scales = scales;
+                   tasks.visit(task, live_count(fusion.live_rows, rows), [&](Range part, Range strips) {
+                     prefetch_weights(args, strips.begin);
+                     kernels.prepare(prepare, part);
+                     kernels.multiply(args, part, strips);
+                   });
+                 });
 }
 
 void CpuOps::linear(const at::Tensor& out, const at::Tensor& x, const Weight& weight, const Fusion& fusion) {
@@ -129,6 +154,9 @@ void CpuOps::linear(const at::Tensor& out, const at::Tensor& x, const Weight& we
                          .gain = pointer<float>(fusion.norm.gain),
                          .bias = pointer<float>(fusion.norm.bias),
                          .scales = pointer<float>(scales)};
+  if (x.size(0) <= kThinRows && operands.nbytes() <= kThinBytes && out.data_ptr() != x.data_ptr()) {
+    return launch_thin_product(out, x, args, weight, fusion);
+  }
   launch_rows(
       x.size(0), fusion.live_rows,
       [args, prepare = product_.prepare, owned = std::tuple(x, fusion.norm)](Range rows) { prepare(args, rows); });

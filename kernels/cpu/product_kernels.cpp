@@ -14,20 +14,17 @@ HWY_BEFORE_NAMESPACE();
 namespace ws::cpu::HWY_NAMESPACE {
 namespace {
 
-void normalize(float* row, const PrepareArgs& args) {
-  const auto width = static_cast<float>(args.width);
-  Floats sum = hn::Zero(kF);
-  for (int64_t i = 0; i < args.width; i += kLanes) sum += load(row + i);
-  const Floats mean = splat(hn::ReduceSum(kF, sum) / width);
-  Floats squares = hn::Zero(kF);
-  for (int64_t i = 0; i < args.width; i += kLanes) {
-    const Floats centred = load(row + i) - mean;
-    squares = hn::MulAdd(centred, centred, squares);
+// The sum of term(vector) over a row, in several chains so that no addition waits for the last.
+template <class Term>
+HWY_INLINE float sum_over(const float* row, int64_t width, const Term& term) {
+  Floats sums[4] = {hn::Zero(kF), hn::Zero(kF), hn::Zero(kF), hn::Zero(kF)};
+  int64_t i = 0;
+  for (; i + 4 * kLanes <= width; i += 4 * kLanes) {
+#pragma GCC unroll 4
+    for (int v = 0; v < 4; ++v) sums[v] += term(load(row + i + v * kLanes));
   }
-  const Floats scale = splat(1 / std::sqrt(hn::ReduceSum(kF, squares) / width + kNormEpsilon));
-  for (int64_t i = 0; i < args.width; i += kLanes) {
-    store(hn::MulAdd((load(row + i) - mean) * scale, load(args.gain + i), load(args.bias + i)), row + i);
-  }
+  for (; i < width; i += kLanes) sums[0] += term(load(row + i));
+  return hn::ReduceSum(kF, (sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
 // The butterflies of a Walsh-Hadamard transform between lanes that are kSpan or more apart.
@@ -47,11 +44,13 @@ HWY_INLINE Floats butterflies(Floats v) {
 }
 
 // Multiplies by the Hadamard matrix of side kRotation. Its factor 1 / sqrt(kRotation) is left to the scale.
-HWY_INLINE void rotate(float* block) {
+// Returns the largest magnitudes.
+template <class Read>
+HWY_INLINE Floats rotate(const Read& read, int64_t first, float* to) {
   constexpr int kVectors = kRotation / kLanes;
   Floats v[kVectors];
 #pragma GCC unroll 32
-  for (int i = 0; i < kVectors; ++i) v[i] = butterflies(load(block + i * kLanes));
+  for (int i = 0; i < kVectors; ++i) v[i] = butterflies(read(first + i * kLanes));
 #pragma GCC unroll 5
   for (int span = 1; span < kVectors; span *= 2) {
 #pragma GCC unroll 32
@@ -62,24 +61,68 @@ HWY_INLINE void rotate(float* block) {
       v[i | span] = difference;
     }
   }
+  Floats largest = hn::Zero(kF);
 #pragma GCC unroll 32
-  for (int i = 0; i < kVectors; ++i) store(v[i], block + i * kLanes);
+  for (int i = 0; i < kVectors; ++i) {
+    store(v[i], to + first + i * kLanes);
+    largest = hn::Max(largest, hn::Abs(v[i]));
+  }
+  return largest;
+}
+
+// Writes row `r` of the operands, from the vectors that read(first column) gives.
+template <class Read>
+HWY_INLINE void write_operands(const PrepareArgs& args, int64_t r, const Read& read, float* scratch) {
+  if (args.out.type != Type::kI8) {
+    return with_float_type(args.out.type, [&]<class T>(T) HWY_ATTR {
+      for (int64_t i = 0; i < args.width; i += kLanes) store(read(i), args.out.row<T>(r) + i);
+    });
+  }
+  Floats largest = hn::Zero(kF);
+  float poison = 0;  // the rotation spreads a value that is not finite over its whole block
+  for (int64_t i = 0; i < args.width; i += kRotation) {
+    largest = hn::Max(largest, rotate(read, i, scratch));
+    poison += scratch[i] * 0;
+  }
+  const float scale = hn::ReduceMax(kF, largest) / kInt8Limit + poison;
+  round_to_int8(scratch, scale, args.out.row<int8_t>(r), args.width, kUnsignedActivations && !args.is_weight);
+  args.scales[r] = scale / std::sqrt(float{kRotation});
+}
+
+template <class T>
+HWY_NOINLINE void prepare_rows(const PrepareArgs args, Range rows) {
+  HWY_ALIGN float scratch[kMaxWidth];
+  for (int64_t r = rows.begin; r < rows.end; ++r) {
+    const T* row = args.x.row<T>(r);
+    const T* ahead = args.x.row<T>(std::min(r + 1, rows.end - 1));  // another core may have written it
+    const auto plain = [&](int64_t i) HWY_ATTR {
+      __builtin_prefetch(ahead + i);
+      return load(row + i);
+    };
+    if (args.gain == nullptr) {
+      write_operands(args, r, plain, scratch);
+      continue;
+    }
+    const float* wide = scratch;
+    if constexpr (std::is_same_v<T, float>) {
+      wide = row;
+    } else {
+      convert(row, scratch, args.width);
+    }
+    const auto width = static_cast<float>(args.width);
+    const Floats mean = splat(sum_over(wide, args.width, [](Floats x) HWY_ATTR { return x; }) / width);
+    const float squares = sum_over(wide, args.width, [&](Floats x) HWY_ATTR { return (x - mean) * (x - mean); });
+    const Floats scale = splat(1 / std::sqrt(squares / width + kNormEpsilon));
+    const auto normalized = [&](int64_t i) HWY_ATTR {
+      return hn::MulAdd((plain(i) - mean) * scale, load(args.gain + i), load(args.bias + i));
+    };
+    write_operands(args, r, normalized, scratch);
+  }
 }
 
 void prepare(const PrepareArgs& args, Range rows) {
-  HWY_ALIGN float row[kMaxWidth];
-  for (int64_t r = rows.begin; r < rows.end; ++r) {
-    const auto read = [&]<class T>(T) HWY_ATTR { convert(args.x.row<T>(r), row, args.width); };
-    args.x.type == Type::kF16 ? read(hwy::float16_t{}) : with_float_type(args.x.type, read);
-    if (args.gain != nullptr) normalize(row, args);
-    if (args.out.type == Type::kI8) {
-      for (int64_t i = 0; i < args.width; i += kRotation) rotate(row + i);
-      args.scales[r] = quantize(row, args.out.row<int8_t>(r), args.width, kUnsignedActivations && !args.is_weight) /
-                       std::sqrt(float{kRotation});
-    } else {
-      with_float_type(args.out.type, [&]<class T>(T) HWY_ATTR { convert(row, args.out.row<T>(r), args.width); });
-    }
-  }
+  const auto run = [&]<class T>(T) HWY_ATTR { prepare_rows<T>(args, rows); };
+  args.x.type == Type::kF16 ? run(hwy::float16_t{}) : with_float_type(args.x.type, run);
 }
 
 // Takes a tile's sums to the output.
@@ -111,21 +154,28 @@ HWY_INLINE void finish_tile(const ProductArgs args, const Sum<T>* sums, Range ro
   }
 }
 
-// A column of tiles keeps its weights in the second-level cache, and its first tiles prefetch the next column's.
+// A column of tiles keeps its weights in the second-level cache, and some of its tiles prefetch the next column's.
 template <class T, class Out, bool kGelu>
 HWY_NOINLINE void multiply_block(const ProductArgs& args, Range rows, Range strips) {
   constexpr int kTilePanels = (kTileColumns + kPanel - 1) / kPanel;
   const Panels weights{args.weights, args.words * kPanel};
   const int64_t end = std::min(strips.end * kStrip, args.outputs);
+  const int64_t spacing = std::max<int64_t>(1, (rows.end - rows.begin) / (kTileRows<T> * kTilePanels));
   HWY_ALIGN Sum<T> sums[kTileRows<T> * kTileColumns];
   for (int64_t column = strips.begin * kStrip; column < end; column += kTileColumns) {
     const Panels w = weights.from_column(column);
-    int64_t next_panel = kTilePanels;
-    for (int64_t r = rows.begin; r < rows.end; r += kTileRows<T>, ++next_panel) {
+    int64_t next_panel = column + kTileColumns < args.outputs ? kTilePanels : 2 * kTilePanels;
+    for (int64_t r = rows.begin, wait = 0; r < rows.end; r += kTileRows<T>, --wait) {
       const int64_t count = std::min<int64_t>(kTileRows<T>, rows.end - r);
-      const bool prefetch = next_panel < 2 * kTilePanels && column + kTileColumns < end;
+      for (int64_t i = r; i < r + count; ++i) {
+        for (size_t j = 0; j < kTileColumns; j += kCacheLine / sizeof(Out)) {
+          __builtin_prefetch(args.out.row<Out>(i) + column + j, 1);
+        }
+      }
+      const bool prefetch = wait == 0 && next_panel < 2 * kTilePanels;
+      if (prefetch) wait = spacing;
       multiply_tile(count, args.x.row<T>(r), args.x.stride, w, args.words, sums, kTileColumns,
-                    w.first + (prefetch ? next_panel * w.stride : 0));
+                    w.first + (prefetch ? next_panel++ * w.stride : 0));
       finish_tile<T, Out, kGelu>(args, sums, {r, r + count}, column);
     }
   }

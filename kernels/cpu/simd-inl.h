@@ -121,8 +121,22 @@ HWY_INLINE Floats gelu(Floats x) {
   return hn::NegMulAdd(size, exp2(log_tail), hn::ZeroIfNegative(x));
 }
 
+// `count` is a multiple of four vectors.
+HWY_INLINE void round_to_int8(const float* from, float scale, int8_t* to, int64_t count, bool offset_to_unsigned) {
+  const Floats inverse = splat(scale >= std::numeric_limits<float>::min() ? 1 / scale : 0);
+  const hn::ScalableTag<int16_t> shorts;
+  const hn::ScalableTag<int8_t> bytes;
+  const auto offset = hn::Set(bytes, offset_to_unsigned ? int8_t{-128} : int8_t{0});
+  const auto rounded = [&](int64_t i) HWY_ATTR { return hn::NearestInt(load(from + i) * inverse); };
+  for (int64_t i = 0; i < count; i += 4 * kLanes) {
+    const auto low = hn::OrderedDemote2To(shorts, rounded(i), rounded(i + kLanes));
+    const auto high = hn::OrderedDemote2To(shorts, rounded(i + 2 * kLanes), rounded(i + 3 * kLanes));
+    hn::StoreU(hn::OrderedDemote2To(bytes, low, high) ^ offset, bytes, to + i);
+  }
+}
+
 // Symmetric int8, returning the scale. A value that is not finite makes the scale NaN, so that it is not lost.
-HWY_INLINE float quantize(const float* from, int8_t* to, int64_t count, bool offset_to_unsigned = false) {
+HWY_INLINE float quantize(const float* from, int8_t* to, int64_t count) {
   Floats largest = hn::Zero(kF);
   Floats poison = hn::Zero(kF);
   for (int64_t i = 0; i < count; i += kLanes) {
@@ -130,10 +144,7 @@ HWY_INLINE float quantize(const float* from, int8_t* to, int64_t count, bool off
     poison = hn::Or(poison, load(from + i) * hn::Zero(kF));
   }
   const float scale = hn::ReduceMax(kF, largest) / kInt8Limit + hn::ReduceSum(kF, poison);
-  const Floats inverse = splat(scale >= std::numeric_limits<float>::min() ? 1 / scale : 0);
-  const hn::Rebind<int8_t, decltype(kF)> d;
-  const auto offset = hn::Set(d, offset_to_unsigned ? int8_t{-128} : int8_t{0});
-  for (int64_t i = 0; i < count; i += kLanes) hn::StoreU(narrow<int8_t>(load(from + i) * inverse) ^ offset, d, to + i);
+  round_to_int8(from, scale, to, count, false);
   return scale;
 }
 

@@ -23,7 +23,7 @@ inline Matrix matrix(const at::Tensor& tensor, int64_t row = 0, int64_t column =
   return {address(tensor, row, column), tensor.stride(0), type_of(tensor)};
 }
 
-inline ProductArgs product_args(const Matrix& out, const Matrix& x, const Weight& weight) {
+inline ProductArgs product_args(const Matrix& out, const Matrix& x, const Weight& weight, const Fusion& fusion = {}) {
   return {.x = x,
           .weights = static_cast<const uint32_t*>(weight.values.data_ptr()),
           .scales = pointer<float>(weight.scales),
@@ -31,7 +31,9 @@ inline ProductArgs product_args(const Matrix& out, const Matrix& x, const Weight
           .bias = pointer<float>(weight.bias),
           .words = weight.values.size(1),
           .outputs = weight.outputs,
-          .out = out};
+          .out = out,
+          .gelu = fusion.gelu,
+          .residual = fusion.residual};
 }
 
 }  // namespace ws::cpu
