@@ -31,7 +31,7 @@ int64_t multiply_hot(Type type) {
     for (int64_t round = 0; round < kRounds; ++round) {
       benchmark::DoNotOptimize(x);
       benchmark::DoNotOptimize(weights);
-      multiply_rows<kTileRows<T>, false>(x, kInputs, {weights, kWords * kPanel}, kWords, sums, kTileColumns, nullptr);
+      multiply_rows<kTileRows<T>, 0>(x, kInputs, weights, kWords, sums, kTileColumns, nullptr);
       benchmark::DoNotOptimize(sums);
     }
     operations = 2 * kRounds * kTileRows<T> * kTileColumns * kInputs;

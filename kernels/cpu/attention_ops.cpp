@@ -24,6 +24,12 @@ Pages pages_of(const CrossKv& cache) {
 
 int32_t entry(const at::Tensor& indices, int64_t i) { return pointer<int32_t>(indices)[i]; }
 
+// Into how many tasks a row's heads are cut. A small bucket may be one audio slot, which must then occupy every thread.
+int64_t head_parts(int64_t bucket, int64_t heads, int threads) {
+  const int64_t wanted = ceil_div(threads, std::max<int64_t>(1, bucket / (4 * kSharedRows)));
+  return std::min(heads, round_up(ceil_div(heads, kSharedHeads), wanted));
+}
+
 }  // namespace
 
 void CpuOps::encoder_attention(const at::Tensor& out, const at::Tensor& qkv, const Clips& clips) {
@@ -73,48 +79,50 @@ void CpuOps::store_cross(const CrossKv& cache, const at::Tensor& kv, const Clips
       });
 }
 
-// A task is one head of one audio slot's rows. So a row's K and V are in the cache before later rows read them, and
-// the entries that beams share come from memory once.
+// A task is some heads of one audio slot's rows. So a row's K and V are in the cache before later rows read them, and
+// the entries that beams share come from memory once. They are short runs, so each head fetches the next one's.
 void CpuOps::self_attention(const at::Tensor& out, const at::Tensor& qkv, const SelfKv& cache, const Rows& rows) {
+  const int64_t bucket = out.size(0);
   const int64_t width = out.size(1);
   const int64_t heads = width / kHeadSize;
-  stream_.launch(out.size(0) * heads, [=, attend = self_kernel(isa_)](int64_t task) {
-    const int64_t first = task / heads;
-    const int64_t head = task % heads;
-    const auto is_ours = [&, audio = entry(rows.audio, first)](int64_t r) {
-      return entry(rows.slot, r) >= 0 && entry(rows.audio, r) == audio;
-    };
+  const int64_t parts = head_parts(bucket, heads, stream_.threads());
+  const int64_t bytes = kHeadSize * qkv.element_size();
+  stream_.launch(bucket * parts, [=, attend = self_kernel(isa_), slots = pointer<int32_t>(rows.slot),
+                                  audios = pointer<int32_t>(rows.audio)](int64_t task) {
+    const int64_t first = task / parts;
+    const auto is_ours = [&](int64_t r) { return slots[r] >= 0 && audios[r] == audios[first]; };
     if (!is_ours(first) || (first > 0 && is_ours(first - 1))) return;
-    const int64_t column = head * kHeadSize;
-    const int64_t bytes = kHeadSize * qkv.element_size();
-    for (int64_t r = first; r < out.size(0) && is_ours(r); ++r) {
-      const int64_t sequence = entry(rows.slot, r);
-      const int64_t position = entry(rows.position, r);
-      const auto store = [&](const at::Tensor& entries, int64_t from) {
-        std::memcpy(static_cast<char*>(address(entries, sequence, head)) + position * bytes, address(qkv, r, from),
-                    bytes);
-      };
-      store(cache.keys, width + column);
-      store(cache.values, 2 * width + column);
-      attend({.q = matrix(qkv, r, column),
-              .out = matrix(out, r, column),
-              .keys = address(cache.keys, 0, head),
-              .values = address(cache.values, 0, head),
-              .sequence_stride = cache.keys.stride(0),
-              .origins = rows.origins.defined() ? static_cast<int32_t*>(address(rows.origins, sequence)) : nullptr,
-              .sequence = sequence,
-              .length = position + 1});
+    const int64_t end = (task % parts + 1) * heads / parts;
+    for (int64_t head = task % parts * heads / parts; head < end; ++head) {
+      const int64_t column = head * kHeadSize;
+      for (int64_t r = first; r < bucket && is_ours(r); ++r) {
+        const int64_t sequence = slots[r];
+        const int64_t position = entry(rows.position, r);
+        const auto store = [&](const at::Tensor& entries, int64_t from) {
+          std::memcpy(static_cast<char*>(address(entries, sequence, head)) + position * bytes, address(qkv, r, from),
+                      bytes);
+        };
+        store(cache.keys, width + column);
+        store(cache.values, 2 * width + column);
+        attend({.q = matrix(qkv, r, column),
+                .out = matrix(out, r, column),
+                .keys = address(cache.keys, 0, head),
+                .values = address(cache.values, 0, head),
+                .sequence_stride = cache.keys.stride(0),
+                .origins = rows.origins.defined() ? static_cast<int32_t*>(address(rows.origins, sequence)) : nullptr,
+                .sequence = sequence,
+                .length = position + 1,
+                .ahead = head + 1 < end && r == first ? cache.keys.stride(1) : 0});
+      }
     }
   });
 }
 
 // A task is some heads of up to kSharedRows neighbours that listen to the same audio. The first of them does the work.
-// A small bucket may be one such group, and is then cut into enough heads for every thread.
 void CpuOps::cross_attention(const at::Tensor& out, const at::Tensor& q, const CrossKv& cache, const Rows& rows) {
   const int64_t bucket = out.size(0);
   const int64_t heads = out.size(1) / kHeadSize;
-  const int64_t wanted = ceil_div(stream_.threads(), std::max<int64_t>(1, bucket / (4 * kSharedRows)));
-  const int64_t parts = std::min(heads, round_up(ceil_div(heads, kSharedHeads), wanted));
+  const int64_t parts = head_parts(bucket, heads, stream_.threads());
   const CrossArgs all{.q = matrix(q),
                       .out = matrix(out),
                       .pool = pages_of(cache),

@@ -16,6 +16,7 @@ namespace {
 
 static_assert(kPageFrames == kHeadSize, "one routine serves a transposed page of keys and a page of values");
 constexpr int kPageSize = kPageFrames * kHeadSize;
+constexpr int kBlocksAhead = 2;
 constexpr int kSumRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 12 : 24;
 
 using Line = float[kHeadSize];
@@ -67,7 +68,8 @@ HWY_INLINE void weigh_page(OnlineSoftmax& softmax, float* scores, const Pages& p
   }
 }
 
-// The heads of a page are adjacent, so a task reads long runs of memory.
+// The heads of a page are adjacent, so a task reads their keys and then their values as one stream, which is faster
+// than several.
 template <int kRows, class T>
 HWY_NOINLINE void attend(const CrossArgs& args) {
   const Pages& pool = args.pool;
@@ -75,13 +77,15 @@ HWY_NOINLINE void attend(const CrossArgs& args) {
   const auto* values = static_cast<const T*>(pool.values);
   const int64_t heads = args.heads.end - args.heads.begin;
   const int64_t pages = ceil_div(args.frames, kPageFrames);
-  const auto unit_of = [&](int64_t page, int64_t head) {
-    return args.pages[std::min(page, pages - 1)] * pool.heads + args.heads.begin + head;
+  const auto unit_of = [&](int64_t page) {
+    return args.pages[std::min(page, pages - 1)] * pool.heads + args.heads.begin;
   };
   HWY_ALIGN Line queries[kSharedHeads][kRows];
-  HWY_ALIGN Line scores[kRows];
+  HWY_ALIGN Line scores[kSharedHeads][kRows];
   HWY_ALIGN Line sums[kRows];
   OnlineSoftmax softmax[kSharedHeads][kRows];
+  for (int i = 0; i < kPageSize; i += kCacheLine / sizeof(T))
+    __builtin_prefetch(keys + unit_of(0) * kPageSize + i, 0, 2);
   with_float_type(args.q.type, [&]<class S>(S) HWY_ATTR {
     for (int64_t i = 0; i < heads * kRows; ++i) {
       const S* query = args.q.row<S>(i % kRows) + (args.heads.begin + i / kRows) * kHeadSize;
@@ -93,20 +97,29 @@ HWY_NOINLINE void attend(const CrossArgs& args) {
 
   for (int64_t page = 0; page < pages; ++page) {
     const int64_t frames = std::min<int64_t>(kPageFrames, args.frames - page * kPageFrames);
+    const int64_t first = unit_of(page);
+    const int64_t next = unit_of(page + 1);
+    // The block of keys or values that is read `index` blocks from the start of this page.
+    const auto block = [&](int64_t index) {
+      if (index < heads) return keys + (first + index) * kPageSize;
+      return index < 2 * heads ? values + (first + index - heads) * kPageSize
+                               : keys + (next + index - 2 * heads) * kPageSize;
+    };
     for (int64_t head = 0; head < heads; ++head) {
-      const int64_t unit = unit_of(page, head);
-      const int64_t next = head + 1 < heads ? unit + 1 : unit_of(page + 1, 0);
       if constexpr (std::is_same_v<T, int8_t>) {
         for (size_t i = 0; i < kPageFrames; i += kCacheLine / sizeof(float)) {
-          __builtin_prefetch(pool.key_scales + next * kPageFrames + i, 0, 2);
-          __builtin_prefetch(pool.value_scales + next * kPageFrames + i, 0, 2);
+          __builtin_prefetch(pool.key_scales + (first + head) * kPageFrames + i);
+          __builtin_prefetch(pool.value_scales + (first + head) * kPageFrames + i);
         }
       }
-      weighted_sums<kRows>(queries[head], keys + unit * kPageSize, kHeadSize, scores, keys + next * kPageSize);
+      weighted_sums<kRows>(queries[head], block(head), kHeadSize, scores[head], block(head + kBlocksAhead));
+    }
+    for (int64_t head = 0; head < heads; ++head) {
       for (int r = 0; r < kRows; ++r) {
-        weigh_page<T>(softmax[head][r], scores[r], pool, unit, args.bias + args.pages[page] * kPageFrames, frames);
+        weigh_page<T>(softmax[head][r], scores[head][r], pool, first + head, args.bias + args.pages[page] * kPageFrames,
+                      frames);
       }
-      weighted_sums<kRows>(scores, values + unit * kPageSize, frames, sums, values + next * kPageSize);
+      weighted_sums<kRows>(scores[head], block(heads + head), frames, sums, block(heads + head + kBlocksAhead));
       for (int r = 0; r < kRows; ++r) softmax[head][r].add(sums[r]);
     }
   }

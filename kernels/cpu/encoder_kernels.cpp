@@ -30,7 +30,12 @@ struct PackedHead {
         keys(reinterpret_cast<uint32_t*>(bias + padded)),
         values(keys + padded * kHeadWords) {}
 
-  int64_t value_stride() const { return padded / kPerWord * kPanel; }
+  uint32_t* key_panel(int64_t frame) const {
+    return keys + frame / kTileColumns * kTileColumns * kHeadWords + frame % kTileColumns;
+  }
+  uint32_t* value_panel(int64_t frame, int column) const {
+    return values + (column / kTileColumns * padded + frame) / kPerWord * kTileColumns;
+  }
 
   int64_t padded;
   float* bias;       // [padded] base 2, minus infinity past the last frame
@@ -43,39 +48,37 @@ void pack_head(const HeadArgs& args) {
   using Head = PackedHead<S>;
   using T = typename Head::T;
   const Head head(args);
-  const auto read = [&](const Matrix& from, int64_t frame, T* to) HWY_ATTR {
-    if (frame >= args.frames) {
-      std::fill_n(to, kHeadSize, T{});
-    } else if constexpr (std::is_same_v<S, T>) {
-      std::copy_n(from.row<S>(frame), kHeadSize, to);
-    } else {
-      convert(from.row<S>(frame), to, kHeadSize);
-    }
-  };
-  for (int64_t first = 0; first < head.padded; first += kPanel) {
-    HWY_ALIGN T k[kPanel][kHeadSize];
-    HWY_ALIGN T v[kPanel][kHeadSize];
-    for (int i = 0; i < kPanel; ++i) {
-      head.bias[first + i] = first + i < args.frames ? args.key_bias[first + i] * kLog2E : kMinusInfinity;
-      read(args.k, first + i, k[i]);
-      read(args.v, first + i, v[i]);
-    }
-    uint32_t* keys = head.keys + first * Head::kHeadWords;
-    for (int word = 0; word < Head::kHeadWords; ++word) {
-      for (int i = 0; i < kPanel; ++i) std::memcpy(keys++, &k[i][word * Head::kPerWord], sizeof(uint32_t));
-    }
-    for (int column = 0; column < kHeadSize; column += kPanel) {
-      auto* values = reinterpret_cast<T*>(head.values + column / kPanel * head.value_stride()) + first * kPanel;
-      for (int i = 0; i < kPanel; i += Head::kPerWord, values += kPanel * Head::kPerWord) {
-        const hn::CappedTag<T, kPanel> d;
-        for (size_t c = 0; c < kPanel; c += hn::Lanes(d)) {
-          if constexpr (Head::kPerWord == 1) {
-            hn::StoreU(hn::Load(d, &v[i][column + c]), d, values + c);
-          } else {
-            hn::StoreInterleaved2(hn::Load(d, &v[i][column + c]), hn::Load(d, &v[i + 1][column + c]), d,
-                                  values + 2 * c);
-          }
+  constexpr int kAhead = 8;  // frames; another core may have written them
+  for (int64_t frame = 0; frame < head.padded; frame += Head::kPerWord) {
+    HWY_ALIGN T k[Head::kPerWord][kHeadSize];
+    HWY_ALIGN T v[Head::kPerWord][kHeadSize];
+    for (int i = 0; i < Head::kPerWord; ++i) {
+      head.bias[frame + i] = frame + i < args.frames ? args.key_bias[frame + i] * kLog2E : kMinusInfinity;
+      for (const auto& [from, to] : {std::pair(&args.k, k[i]), std::pair(&args.v, v[i])}) {
+        const S* row = from->template row<S>(frame + i);
+        for (size_t j = 0; j < kHeadSize; j += kCacheLine / sizeof(S))
+          __builtin_prefetch(row + kAhead * from->stride + j);
+        if (frame + i >= args.frames) {
+          std::fill_n(to, kHeadSize, T{});
+        } else if constexpr (std::is_same_v<S, T>) {
+          std::copy_n(row, kHeadSize, to);
+        } else {
+          convert(row, to, kHeadSize);
         }
+      }
+      uint32_t* keys = head.key_panel(frame + i);
+#pragma GCC unroll 16
+      for (int word = 0; word < Head::kHeadWords; ++word) {
+        std::memcpy(keys + word * kTileColumns, &k[i][word * Head::kPerWord], sizeof(uint32_t));
+      }
+    }
+    const hn::ScalableTag<T> d;
+    for (int c = 0; c < kHeadSize; c += hn::Lanes(d)) {
+      T* values = reinterpret_cast<T*>(head.value_panel(frame, c) + c % kTileColumns);
+      if constexpr (Head::kPerWord == 1) {
+        hn::StoreU(hn::Load(d, &v[0][c]), d, values);
+      } else {
+        hn::StoreInterleaved2(hn::Load(d, &v[0][c]), hn::Load(d, &v[1][c]), d, values);
       }
     }
   }
@@ -87,7 +90,6 @@ void attend(const HeadArgs& args, Range queries) {
   using T = typename Head::T;
   constexpr int kRows = kTileRows<T>;
   const Head head(args);
-  const Panels keys{head.keys, Head::kHeadWords * kPanel};
   HWY_ALIGN T q[kRows][kHeadSize] = {};
   HWY_ALIGN float scores[kRows][kKeyBlock];
   HWY_ALIGN T weights[kRows][kKeyBlock];
@@ -96,12 +98,18 @@ void attend(const HeadArgs& args, Range queries) {
   for (int64_t query = queries.begin; query < queries.end; query += kRows) {
     const int64_t rows = std::min<int64_t>(kRows, queries.end - query);
     for (int r = 0; r < rows; ++r) convert(args.q.row<S>(query + r), q[r], kHeadSize);
+    for (int64_t r = query; r < query + kRows; ++r) {
+      for (size_t j = 0; j < kHeadSize; j += kCacheLine / sizeof(S)) {
+        __builtin_prefetch(args.q.row<S>(r + kRows) + j);
+        __builtin_prefetch(args.out.row<S>(r) + j, 1);
+      }
+    }
     OnlineSoftmax softmax[kRows];
-    for (int64_t first = 0; first < head.padded; first += kKeyBlock) {
-      const int64_t count = std::min<int64_t>(kKeyBlock, head.padded - first);
+    for (int64_t first = 0; first < args.frames; first += kKeyBlock) {
+      const int64_t count = std::min<int64_t>(kKeyBlock, round_up(args.frames, 2 * kLanes) - first);
       for (int64_t i = 0; i < count; i += kTileColumns) {
-        multiply_rows<kRows, false>(q[0], kHeadSize, keys.from_column(first + i), Head::kHeadWords, &scores[0][i],
-                                    kKeyBlock, nullptr);
+        multiply_rows<kRows, 0>(q[0], kHeadSize, head.key_panel(first + i), Head::kHeadWords, &scores[0][i], kKeyBlock,
+                                nullptr);
       }
       Floats peaks[kRows];
       for (Floats& peak : peaks) peak = splat(kMinusInfinity);
@@ -115,10 +123,9 @@ void attend(const HeadArgs& args, Range queries) {
         }
       }
       for (int r = 0; r < kRows; ++r) softmax[r].weigh(scores[r], peaks[r], weights[r], count);
-      const Panels values{head.values + first / Head::kPerWord * kPanel, head.value_stride()};
       for (int i = 0; i < kHeadSize; i += kTileColumns) {
-        multiply_rows<kRows, false>(weights[0], kKeyBlock, values.from_column(i), count / Head::kPerWord, &sums[0][i],
-                                    kHeadSize, nullptr);
+        multiply_rows<kRows, 0>(weights[0], kKeyBlock, head.value_panel(first, i), count / Head::kPerWord, &sums[0][i],
+                                kHeadSize, nullptr);
       }
       for (int r = 0; r < kRows; ++r) softmax[r].add(sums[r]);
     }

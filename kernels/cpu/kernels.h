@@ -11,8 +11,9 @@
 namespace ws::cpu {
 
 // Packed matrices are made of 32-bit words, each 1 fp32, 2 bf16 or 4 int8 neighbours along the inputs, in the order
-// [outputs / kPanel][words of input][kPanel]. Outputs are padded with zeros to whole strips.
-inline constexpr int kPanel = 16;
+// [outputs / panel][words of input][panel]. A panel is as wide as the instruction set's register tile, which so reads
+// one stream. Outputs are padded with zeros to whole strips.
+inline constexpr int kWidthStep = 16;
 inline constexpr int kStrip = 64;
 inline constexpr int kMaxWidth = 16384;  // of a row that is prepared on the stack
 inline constexpr int kSharedRows = 6;    // the most rows that share one read of an audio slot's pages
@@ -30,7 +31,7 @@ struct Range {
 struct PrepareArgs {
   Matrix x;
   Matrix out;
-  int64_t width = 0;  // a multiple of kPanel; for int8, of kRotation
+  int64_t width = 0;  // a multiple of kWidthStep; for int8, of kRotation
   const float* gain = nullptr;
   const float* bias = nullptr;
   float* scales = nullptr;  // int8: [rows]
@@ -90,11 +91,13 @@ struct SelfArgs {
   const int32_t* origins = nullptr;  // the sequence that holds each entry; null if `sequence` holds all
   int64_t sequence = 0;
   int64_t length = 0;
+  int64_t ahead = 0;  // elements from these entries to those that are read next, or 0
 };
 
 using SelfKernel = void (*)(const SelfArgs& args);
 
 struct ProductKernels {
+  int panel;
   void (*prepare)(const PrepareArgs& args, Range rows);
   void (*multiply)(const ProductArgs& args, Range rows, Range strips);
 };

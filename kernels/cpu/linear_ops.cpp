@@ -30,14 +30,11 @@ int64_t live_count(const at::Tensor& live_rows, int64_t rows) {
   return live_rows.defined() ? std::min<int64_t>(*pointer<int32_t>(live_rows), rows) : rows;
 }
 
-// Sets memory going on the start of each panel of a strip.
+// Sets memory going on the start of a strip.
 void prefetch_weights(const ProductArgs& args, int64_t strip) {
-  constexpr int64_t kLines = 16;
-  for (int64_t word = 0; word < std::min(kLines, args.words); ++word) {
-    for (int64_t panel = strip * kStrip / kPanel; panel < (strip + 1) * kStrip / kPanel; ++panel) {
-      __builtin_prefetch(args.weights + (panel * args.words + word) * kPanel, 0, 2);
-    }
-  }
+  constexpr int64_t kLines = 64;
+  for (int64_t line = 0; line < kLines; ++line)
+    __builtin_prefetch(args.weights + strip * kStrip * args.words + line * 16, 0, 2);
 }
 
 }  // namespace
@@ -61,7 +58,7 @@ Weight CpuOps::pack_linear(const at::Tensor& matrix_in, const at::Tensor& bias, 
   const at::Tensor source = matrix_in.contiguous();
   const int64_t outputs = source.size(0);
   const int64_t inputs = source.size(1);
-  const int64_t step = is_quantized(precision) ? kRotation : kPanel;
+  const int64_t step = is_quantized(precision) ? kRotation : kWidthStep;
   if (inputs % step != 0 || inputs > kMaxWidth) {
     throw std::runtime_error(c10::str("the fused ", ws::name(precision), " kernels need widths that are multiples of ",
                                       step, ", up to ", kMaxWidth, ", but a layer has ", inputs, " inputs"));
@@ -69,21 +66,22 @@ Weight CpuOps::pack_linear(const at::Tensor& matrix_in, const at::Tensor& bias, 
   const at::ScalarType dtype = operand_dtype(precision);
   const auto words = static_cast<int64_t>(inputs * c10::elementSize(dtype) / sizeof(uint32_t));
   const int64_t padded = round_up(outputs, kStrip);
+  const int64_t width = product_.panel;
   Weight weight{.inputs = inputs,
                 .outputs = outputs,
                 .precision = precision,
-                .values = allocate({padded / kPanel, words, kPanel}, at::kInt),
+                .values = allocate({padded / width, words, width}, at::kInt),
                 .bias = allocate({padded}, at::kFloat)};
   if (bias.defined()) weight.bias.narrow(0, 0, outputs).copy_(bias);
   if (is_quantized(precision)) {
     weight.scales = allocate({padded}, at::kFloat);
     weight.sums = allocate({padded}, at::kInt);
   }
-  launch_rows(ceil_div(outputs, kPanel), {}, [&](Range panels) {
-    const at::Tensor rows = at::empty({kPanel, inputs}, dtype);
+  launch_rows(ceil_div(outputs, width), {}, [&](Range panels) {
+    const at::Tensor rows = at::empty({width, inputs}, dtype);
     for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
-      const int64_t first = panel * kPanel;
-      const int64_t count = std::min<int64_t>(kPanel, outputs - first);
+      const int64_t first = panel * width;
+      const int64_t count = std::min<int64_t>(width, outputs - first);
       float* scales = is_quantized(precision) ? pointer<float>(weight.scales) + first : nullptr;
       product_.prepare(
           {.x = matrix(source, first), .out = matrix(rows), .width = inputs, .scales = scales, .is_weight = true},
@@ -91,7 +89,7 @@ Weight CpuOps::pack_linear(const at::Tensor& matrix_in, const at::Tensor& bias, 
       auto* packed = static_cast<uint32_t*>(address(weight.values, panel));
       for (int64_t r = 0; r < count; ++r) {
         const auto* row = static_cast<const int8_t*>(address(rows, r));
-        for (int64_t word = 0; word < words; ++word) std::memcpy(packed + word * kPanel + r, row + word * 4, 4);
+        for (int64_t word = 0; word < words; ++word) std::memcpy(packed + word * width + r, row + word * 4, 4);
         if (scales != nullptr) pointer<int32_t>(weight.sums)[first + r] = std::accumulate(row, row + inputs, 0);
       }
     }

@@ -15,7 +15,7 @@ using namespace cpu;
 
 namespace {
 
-constexpr int64_t kBins = round_up(kFftBins, kPanel);
+constexpr int64_t kBins = round_up(kFftBins, kWidthStep);
 constexpr int64_t kFrameBlock = 24;
 
 // [cosines, then sines][kFftSize], under the periodic Hann window.

@@ -137,45 +137,60 @@ HWY_INLINE void finish_tile(const ProductArgs args, const Sum<T>* sums, Range ro
       std::fill(std::copy_n(row, columns, edge), edge + kTileColumns, Out{});
       out = edge;
     }
+    // No branch or store comes between the vectors, so that their long chains overlap.
+    Floats y[kTileVectors];
 #pragma GCC unroll 4
-    for (int i = 0; i < kTileColumns; i += kLanes) {
-      Floats y = load(args.bias + column + i);
+    for (int v = 0, i = 0; v < kTileVectors; ++v, i += kLanes) {
+      y[v] = load(args.bias + column + i);
       if constexpr (std::is_same_v<T, int8_t>) {
         Ints sum = hn::Load(kI, sums + i);
         if constexpr (kUnsignedActivations) sum -= hn::ShiftLeft<7>(hn::LoadU(kI, args.sums + column + i));
-        y = hn::MulAdd(hn::ConvertTo(kF, sum), splat(args.x_scales[r]) * load(args.scales + column + i), y);
+        y[v] = hn::MulAdd(hn::ConvertTo(kF, sum), splat(args.x_scales[r]) * load(args.scales + column + i), y[v]);
       } else {
-        y += load(sums + i);
+        y[v] += load(sums + i);
       }
-      if constexpr (kGelu) y = gelu(y);
-      store(args.residual ? y + load(out + i) : y, out + i);
     }
+    if constexpr (kGelu) gelu<Out>(y);
+    if (args.residual) {
+#pragma GCC unroll 4
+      for (int v = 0; v < kTileVectors; ++v) y[v] += load(out + v * kLanes);
+    }
+#pragma GCC unroll 4
+    for (int v = 0; v < kTileVectors; ++v) store(y[v], out + v * kLanes);
     if (HWY_UNLIKELY(columns < kTileColumns)) std::copy_n(edge, columns, row);
   }
 }
 
-// A column of tiles keeps its weights in the second-level cache, and some of its tiles prefetch the next column's.
+// A column of tiles keeps its panel in the second-level cache. If it has enough tiles, some of them prefetch the next
+// panel, a line a word. Otherwise the first one streams, prefetching a little ahead of itself.
 template <class T, class Out, bool kGelu>
 HWY_NOINLINE void multiply_block(const ProductArgs& args, Range rows, Range strips) {
-  constexpr int kTilePanels = (kTileColumns + kPanel - 1) / kPanel;
-  const Panels weights{args.weights, args.words * kPanel};
+  constexpr int64_t kStreamAhead = 2048;  // words
+  constexpr int64_t kFewestToShare = 4;
+  const int64_t panel_words = args.words * kTileColumns;
   const int64_t end = std::min(strips.end * kStrip, args.outputs);
-  const int64_t spacing = std::max<int64_t>(1, (rows.end - rows.begin) / (kTileRows<T> * kTilePanels));
+  const int64_t tiles = ceil_div(rows.end - rows.begin, kTileRows<T>);
+  const int64_t spacing = tiles / kPanelLines;
   HWY_ALIGN Sum<T> sums[kTileRows<T> * kTileColumns];
   for (int64_t column = strips.begin * kStrip; column < end; column += kTileColumns) {
-    const Panels w = weights.from_column(column);
-    int64_t next_panel = column + kTileColumns < args.outputs ? kTilePanels : 2 * kTilePanels;
-    for (int64_t r = rows.begin, wait = 0; r < rows.end; r += kTileRows<T>, --wait) {
+    const uint32_t* w = args.weights + column * args.words;
+    int shares = tiles >= kFewestToShare && column + kTileColumns < end ? 0 : kPanelLines;
+    for (int64_t tile = 0; tile < tiles; ++tile) {
+      const int64_t r = rows.begin + tile * kTileRows<T>;
       const int64_t count = std::min<int64_t>(kTileRows<T>, rows.end - r);
       for (int64_t i = r; i < r + count; ++i) {
         for (size_t j = 0; j < kTileColumns; j += kCacheLine / sizeof(Out)) {
           __builtin_prefetch(args.out.row<Out>(i) + column + j, 1);
         }
       }
-      const bool prefetch = wait == 0 && next_panel < 2 * kTilePanels;
-      if (prefetch) wait = spacing;
-      multiply_tile(count, args.x.row<T>(r), args.x.stride, w, args.words, sums, kTileColumns,
-                    w.first + (prefetch ? next_panel++ * w.stride : 0));
+      const T* x = args.x.row<T>(r);
+      if (tile == 0 && (tiles < kFewestToShare || column == strips.begin * kStrip)) {
+        multiply_tile<kPanelLines>(count, x, args.x.stride, w, args.words, sums, w + kStreamAhead);
+      } else {
+        const bool prefetches = shares < kPanelLines && tile >= shares * spacing;
+        multiply_tile<1>(count, x, args.x.stride, w, args.words, sums,
+                         prefetches ? w + panel_words + shares++ * args.words * kLineWords : w);
+      }
       finish_tile<T, Out, kGelu>(args, sums, {r, r + count}, column);
     }
   }
@@ -191,7 +206,7 @@ void multiply(const ProductArgs& args, Range rows, Range strips) {
 
 }  // namespace
 
-ProductKernels product_table() { return {prepare, multiply}; }
+ProductKernels product_table() { return {kTileColumns, prepare, multiply}; }
 
 }  // namespace ws::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

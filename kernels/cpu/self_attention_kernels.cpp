@@ -17,7 +17,7 @@ constexpr int kBlock = 64;
 
 template <class T>
 HWY_INLINE void prefetch(const T* entry) {
-  for (size_t i = 0; i < kHeadSize; i += kCacheLine / sizeof(T)) __builtin_prefetch(entry + i);
+  for (size_t i = 0; i < kHeadSize; i += kCacheLine / sizeof(T)) __builtin_prefetch(entry + i, 0, 2);
 }
 
 // The lanes of `kCount` dot products, added in pairs until they fill one vector. With kLanes of them, that is one
@@ -61,7 +61,8 @@ HWY_INLINE void attend(const SelfArgs& args) {
     const int64_t count = std::min<int64_t>(kBlock, args.length - first);
     const int64_t padded = round_up(count, 2 * kLanes);
     HWY_ALIGN float scores[kBlock];
-    for (int i = 0; i < count; i += kLanes) store(dots<kLanes>(query, keys, values, offsets + i), scores + i);
+    for (int i = 0; i < count; i += kLanes)
+      store(dots<kLanes>(query, keys, values + args.ahead, offsets + i), scores + i);
     std::fill(scores + count, scores + padded, kMinusInfinity);
     Floats peaks = load(scores);
     for (int i = kLanes; i < padded; i += kLanes) peaks = hn::Max(peaks, load(scores + i));
@@ -74,6 +75,7 @@ HWY_INLINE void attend(const SelfArgs& args) {
     for (Floats& sum : sums) sum = hn::Zero(kF);
     for (int i = 0; i < count; ++i) {
       if (more) prefetch(keys + next[i]);
+      if (args.ahead != 0) prefetch(keys + offsets[i] + args.ahead);
 #pragma GCC unroll 16
       for (int v = 0; v < kHeadVectors; ++v) {
         sums[v] = hn::MulAdd(splat(scores[i]), load(values + offsets[i] + v * kLanes), sums[v]);

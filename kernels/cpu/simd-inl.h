@@ -100,11 +100,10 @@ HWY_INLINE Floats polynomial(Floats x, float highest, Lower... lower) {
   return sum;
 }
 
-// 2^x for x <= 0, never below 2^-100. Minimax fits: the relative error is 2e-7, or 1e-4 for a result bound for bf16.
-template <class Result = float>
-HWY_INLINE Floats exp2(Floats x) {
-  const Floats magic = splat(0x1.8p23F);                // adding it leaves the nearest integer in the low bits
-  x = hn::IfThenElse(x < splat(-100), splat(-100), x);  // Max would drop a NaN
+// 2^x for -100 <= x <= 0. Minimax fits: the relative error is 2e-7, or 1e-4 for a result bound for bf16.
+template <class Result>
+HWY_INLINE Floats exp2_within_range(Floats x) {
+  const Floats magic = splat(0x1.8p23F);  // adding it leaves the nearest integer in the low bits
   const Floats shifted = x + magic;
   const Floats rest = x - (shifted - magic);
   const Floats power = std::is_same_v<Result, float> ? polynomial(rest, 0.00132647423F, 0.00967151798F, 0.0555073376F,
@@ -113,12 +112,33 @@ HWY_INLINE Floats exp2(Floats x) {
   return hn::BitCast(kF, hn::BitCast(kI, power) + hn::ShiftLeft<23>(hn::BitCast(kI, shifted)));
 }
 
-// The erf GELU, as max(x, 0) - |x| * Phi(-|x|), with a minimax fit of log2 Phi. The absolute error is 2e-7.
-HWY_INLINE Floats gelu(Floats x) {
-  const Floats size = hn::Abs(x);
-  const Floats log_tail = polynomial(hn::Min(size, splat(7)), 2.798117e-05F, -0.000722887162F, 0.00792235966F,
-                                     -0.0531561379F, -0.458971019F, -1.1511338F, -1.0F);
-  return hn::NegMulAdd(size, exp2(log_tail), hn::ZeroIfNegative(x));
+// The same for any x <= 0, never below 2^-100.
+template <class Result = float>
+HWY_INLINE Floats exp2(Floats x) {
+  return exp2_within_range<Result>(hn::IfThenElse(x < splat(-100), splat(-100), x));  // Max would drop a NaN
+}
+
+// The erf GELU, as max(x, 0) - |x| * Phi(-|x|), with a minimax fit of log2 Phi. The absolute error is 2e-7,
+// or 2e-5 for a result bound for bf16.
+template <class Result, int kCount>
+HWY_INLINE void gelu(Floats (&x)[kCount]) {
+  constexpr float kTerms[] = {-0.000722887162F, 0.00792235966F, -0.0531561379F, -0.458971019F, -1.1511338F, -1.0F};
+  Floats size[kCount];
+  Floats log_tail[kCount];
+#pragma GCC unroll 4
+  for (int i = 0; i < kCount; ++i) {
+    size[i] = hn::Min(hn::Abs(x[i]), splat(7));
+    log_tail[i] = splat(2.798117e-05F);
+  }
+#pragma GCC unroll 6
+  for (const float term : kTerms) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kCount; ++i) log_tail[i] = hn::MulAdd(log_tail[i], size[i], splat(term));
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < kCount; ++i) {
+    x[i] = hn::NegMulAdd(hn::Abs(x[i]), exp2_within_range<Result>(log_tail[i]), hn::ZeroIfNegative(x[i]));
+  }
 }
 
 // `count` is a multiple of four vectors.

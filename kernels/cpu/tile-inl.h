@@ -8,6 +8,7 @@
 
 #include <hwy/cache_control.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernels/cpu/simd-inl.h"
@@ -61,20 +62,14 @@ HWY_INLINE V dot(Ints x_words, Ints w_words, V sum) {
   }
 }
 
-// Columns of a packed matrix (kernels.h), from some word of input on.
-struct Panels {
-  const uint32_t* first;
-  int64_t stride;  // words from one panel to the next
+inline constexpr int kLineWords = kCacheLine / sizeof(uint32_t);
+inline constexpr int kPanelLines = (kTileColumns + kLineWords - 1) / kLineWords;  // for each word of input
 
-  HWY_INLINE Panels from_column(int64_t column) const {
-    return {first + column / kPanel * stride + column % kPanel, stride};
-  }
-};
-
-// out[kRows][kTileColumns] = x[kRows][words] times w. Each word of input also prefetches a line from `ahead` on.
-template <int kRows, bool kPrefetch, class T>
-HWY_NOINLINE void multiply_rows(const T* x, int64_t x_stride, Panels w, int64_t words, Sum<T>* out, int64_t out_stride,
-                                const uint32_t* ahead) {
+// out[kRows][kTileColumns] = x[kRows][words] times the panel `w` of a packed matrix (kernels.h). Each word of input
+// also prefetches kLines lines, from `ahead` on.
+template <int kRows, int kLines, class T>
+HWY_NOINLINE void multiply_rows(const T* x, int64_t x_stride, const uint32_t* w, int64_t words, Sum<T>* out,
+                                int64_t out_stride, const uint32_t* ahead) {
   const hn::ScalableTag<Sum<T>> d;
   hn::Vec<decltype(d)> sums[kRows][kTileVectors];
 #pragma GCC unroll 24
@@ -85,10 +80,12 @@ HWY_NOINLINE void multiply_rows(const T* x, int64_t x_stride, Panels w, int64_t 
     Ints weights[kTileVectors];
 #pragma GCC unroll 4
     for (int v = 0; v < kTileVectors; ++v) {
-      const uint32_t* at = w.from_column(v * kLanes).first + word * kPanel;
-      weights[v] = hn::LoadU(kI, reinterpret_cast<const int32_t*>(at));
+      weights[v] = hn::LoadU(kI, reinterpret_cast<const int32_t*>(w + word * kTileColumns + v * kLanes));
     }
-    if constexpr (kPrefetch) __builtin_prefetch(ahead + word * kPanel, 0, 2);
+#pragma GCC unroll 4
+    for (int line = 0; line < kLines; ++line) {
+      __builtin_prefetch(ahead + word * std::min(kLines * kLineWords, kTileColumns) + line * kLineWords, 0, 2);
+    }
 #pragma GCC unroll 6
     for (int r = 0; r < kRows; ++r) {
       int32_t bits = 0;
@@ -112,13 +109,13 @@ HWY_NOINLINE void multiply_rows(const T* x, int64_t x_stride, Panels w, int64_t 
 }
 
 // The same for 1 to kTileRows<T> rows.
-template <class T, int kRows = kTileRows<T>>
-HWY_INLINE void multiply_tile(int64_t rows, const T* x, int64_t x_stride, Panels w, int64_t words, Sum<T>* out,
-                              int64_t out_stride, const uint32_t* ahead) {
+template <int kLines, class T, int kRows = kTileRows<T>>
+HWY_INLINE void multiply_tile(int64_t rows, const T* x, int64_t x_stride, const uint32_t* w, int64_t words, Sum<T>* out,
+                              const uint32_t* ahead) {
   if (rows == kRows) {
-    multiply_rows<kRows, true>(x, x_stride, w, words, out, out_stride, ahead);
+    multiply_rows<kRows, kLines>(x, x_stride, w, words, out, kTileColumns, ahead);
   } else if constexpr (kRows > 1) {
-    multiply_tile<T, kRows - 1>(rows, x, x_stride, w, words, out, out_stride, ahead);
+    multiply_tile<kLines, T, kRows - 1>(rows, x, x_stride, w, words, out, ahead);
   }
 }
 
