@@ -27,8 +27,9 @@ Request probe_request(const WhisperConfig& config, std::span<const float> sample
                              .padding = padding},
                   .prompt = config.tokens.prompt("", Task::kTranscribe)};
   request.prompt.pop_back();
-  request.decoding = {
-      .max_length = std::min(kMaxLength, config.text_positions), .timestamps = true, .stop_loops = true};
+  request.decoding = {.max_length = std::min(kMaxLength, config.text_positions),
+                      .timestamps = config.tokens.first_timestamp() < config.vocabulary,
+                      .stop_loops = true};
   return request;
 }
 
