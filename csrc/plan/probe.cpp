@@ -20,6 +20,9 @@ struct Level {
 constexpr std::array<Level, 4> kLevels = {{{40, 72, 40}, {75, 112, 72}, {100, 224, 160}, {150, 384, 352}}};
 constexpr int64_t kUsualWindow = 1500;
 
+// Clips are cut to these parts of a window in turn. Long ones alone have no padding, and would pass any thinning.
+constexpr std::array<size_t, 4> kWindowParts = {4, 2, 4, 1};
+
 // Of the products, how many sixty-fourths stay in 16 bits.
 constexpr std::array<int64_t, 6> kSpared = {0, 1, 2, 4, 8, 16};
 
@@ -53,7 +56,9 @@ class Probe {
     for (const Padding padding : kPaddings) {
       std::vector<Request> requests;
       for (size_t i = static_cast<size_t>(padding) % speech.size(); i < speech.size(); i += kPaddings.size()) {
-        requests.push_back(probe_request(exact.config, speech[i], padding));
+        const size_t most = exact.config.window_samples() / kWindowParts[requests.size() % kWindowParts.size()];
+        requests.push_back(
+            probe_request(exact.config, std::span(speech[i]).first(std::min(most, speech[i].size())), padding));
       }
       judges_.try_emplace(padding, exact, requests, [this] { tick(); });
       if (options.thin) find_levels(padding);

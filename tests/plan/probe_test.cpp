@@ -16,7 +16,10 @@ using ::testing::IsEmpty;
 
 class ProbeTest : public ::testing::Test {
  protected:
-  ProbeTest() { model(Precision::kFp32); }  // makes the weights
+  ProbeTest() {
+    model(Precision::kFp32);  // makes the weights
+    for (auto& clip : speech_) clip.resize(std::min<size_t>(clip.size(), 9000));
+  }
 
   Whisper model(const Plan& plan) { return weights_.model(*backend_.ops, plan); }
   Request request(size_t clip) const { return probe_request(test::toy_config(), speech_[clip], Padding::kSilence); }
@@ -44,13 +47,15 @@ TEST_F(ProbeTest, DivergenceIsZeroForTheExactPathAndKnownForAUniformOne) {
   EXPECT_EQ(judge.divergence(exact), 0);
   const double quantized = judge.divergence(model(Precision::kInt8));
   EXPECT_GT(quantized, judge.divergence(model(Precision::kBf16)));
-  EXPECT_THAT(judge.divergence(model(Precision::kInt8), 1e-9), ::testing::AllOf(::testing::Gt(1e-9), ::testing::Lt(quantized)));
+  EXPECT_THAT(judge.divergence(model(Precision::kInt8), 1e-9),
+              ::testing::AllOf(::testing::Gt(1e-9), ::testing::Lt(quantized)));
 
   // One model predicts p everywhere and the other every token alike, so KL = log(tokens) - entropy(p).
   weights_.tensors["model.decoder.layer_norm.weight"].zero_();
   weights_.tensors["model.decoder.layer_norm.bias"].mul_(10);
   const Whisper constant = model(Precision::kFp32);
-  const at::Tensor p = weights_.tensors["proj_out.weight"].mv(weights_.tensors["model.decoder.layer_norm.bias"]).softmax(0);
+  const at::Tensor p =
+      weights_.tensors["proj_out.weight"].mv(weights_.tensors["model.decoder.layer_norm.bias"]).softmax(0);
   weights_.tensors["proj_out.weight"].zero_();
   EXPECT_NEAR(Judge(constant, {request(0)}, [] {}).divergence(model(Precision::kFp32)),
               std::log(p.numel()) + p.dot(p.log()).item<double>(), 1e-4);
@@ -80,6 +85,11 @@ TEST_F(ProbeTest, TheLimitDecidesHowManyShortcutsAreTaken) {
   const double again = Judge(exact, {request(0), request(2), request(4)}, [] {}).divergence(model(tight.plan));
   EXPECT_LE(again, limit);
   EXPECT_DOUBLE_EQ(again, tight.divergence.at(Padding::kSilence));
+}
+
+TEST_F(ProbeTest, SpeechWithoutPaddingDoesNotExcuseThinning) {
+  speech_ = {test::toy_clips(3)[2]};
+  EXPECT_THAT(probe(model(Precision::kFp32), speech_, {.limit = 1e-7}).plan.thinning, IsEmpty());
 }
 
 TEST_F(ProbeTest, SparesAHarmedLayerAndQuantisesTheRest) {
