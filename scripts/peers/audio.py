@@ -3,6 +3,8 @@
 import wave
 from pathlib import Path
 
+from peers.job import Failed
+
 SAMPLE_RATE = 16000
 BYTES_PER_SECOND = 2 * SAMPLE_RATE
 
@@ -11,8 +13,11 @@ def decode(path: Path) -> bytes:
     import av
 
     resampler = av.AudioResampler(format="s16", layout="mono", rate=SAMPLE_RATE)
-    with av.open(str(path)) as container:
-        frames = [out for frame in [*container.decode(audio=0), None] for out in resampler.resample(frame)]
+    try:
+        with av.open(str(path)) as container:
+            frames = [out for frame in [*container.decode(audio=0), None] for out in resampler.resample(frame)]
+    except av.FFmpegError as error:
+        raise Failed(f"cannot read {path}: {error.strerror}") from error
     return b"".join(bytes(frame.planes[0])[: 2 * frame.samples] for frame in frames)
 
 

@@ -121,7 +121,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not options.prepare:
             report(options.output, options.chart)
         if failures:
-            raise Failed(f"these runs failed, so the table lacks them or shows earlier ones: {', '.join(failures)}")
+            raise Failed(f"these failed, so the table lacks them or shows earlier ones: {', '.join(failures)}")
     except (Failed, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

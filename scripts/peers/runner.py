@@ -43,8 +43,12 @@ class Runner:
     def run_line(self, name: str, line: Line, timed: bool = True) -> None:
         work = Work(name, self.avx2, line.clips, line.beam_size)
         with tempfile.TemporaryDirectory() as folder:
-            references = write_clips(line, self.speech, Path(folder))
             print(work.title, flush=True)
+            try:
+                references = write_clips(line, self.speech, Path(folder))
+            except (Failed, OSError) as error:
+                self.fail(f"the clips of {name}", error)
+                return
             for side in self.sides:
                 try:
                     job = self.job(side, line, list(references))
@@ -52,8 +56,11 @@ class Runner:
                     if timed:
                         self.measure(work, side, job, list(references.values()))
                 except (Failed, OSError) as error:
-                    print(f"  {side} failed: {error}", file=sys.stderr, flush=True)
-                    self.failures.append(f"{side} on {name}")
+                    self.fail(f"{side} on {name}", error)
+
+    def fail(self, what: str, error: Exception) -> None:
+        print(f"  {what} failed: {error}", file=sys.stderr, flush=True)
+        self.failures.append(what)
 
     def job(self, side: str, line: Line, files: list[str]) -> Job:
         settings = best_settings(side, line, self.threads, self.avx2)

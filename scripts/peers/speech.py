@@ -1,6 +1,5 @@
 """Makes each line's clips from a folder with common_voice/LANG and LibriSpeech."""
 
-import csv
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,20 +21,23 @@ class Clip:
 
 
 def text_lines(file: Path) -> list[str]:
-    return [line for line in file.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
+    try:
+        return [line for line in file.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
+    except UnicodeDecodeError as error:
+        raise Failed(f"{file} is not UTF-8") from error
 
 
 def common_voice(folder: Path) -> Iterator[Clip]:
     table = folder / "validated.tsv"
     # Releases differ in their quoting, and the normaliser drops quotes anyway.
-    rows = (
-        [cell.strip() for cell in row] for row in csv.reader(text_lines(table), "excel-tab", quoting=csv.QUOTE_NONE)
-    )
-    header = next(rows, [])
-    for row in rows:
+    rows = ([cell.strip(' "') for cell in line.split("\t")] for line in text_lines(table))
+    header = [name.lower() for name in next(rows, [])]
+    if not {"path", "sentence"} <= set(header):
+        raise Failed(f"{table} must start with tab-separated column names, among them path and sentence")
+    for number, row in enumerate(rows, 1):
         cells = dict(zip(header, row, strict=False))
-        if not {"path", "sentence"} <= cells.keys():
-            raise Failed(f"{table} has a row without a path and a sentence")
+        if not (cells.get("path") and cells.get("sentence")):
+            raise Failed(f"row {number} of {table} lacks a path or a sentence")
         yield Clip(audio.decode(folder / "clips" / cells["path"]), cells["sentence"])
 
 

@@ -87,13 +87,24 @@ class Clips(Case):
         return list(speech.write_clips(replace(LINES["hindi"], clips=clips), self.folder, self.folder).values())
 
     def test_a_table_reads_alike_however_it_was_saved(self) -> None:
-        for text in (TABLE, "\ufeff" + TABLE, TABLE.replace("\n", "\r\n"), TABLE.replace("\n", " \n\n")):
+        for text in (
+            TABLE,
+            "\ufeff" + TABLE,
+            TABLE.replace("\n", "\r\n"),
+            TABLE.replace("\n", " \n\n"),
+            TABLE.replace("path", '"Path"'),
+        ):
             self.table.write_bytes(text.encode())
             self.assertEqual(self.texts(3), ['one "two', "three", "four"])
 
     def test_too_few_clips_are_refused(self) -> None:
         with self.assertRaisesRegex(Failed, "gives 3 clips of 'hindi', not 4"):
             self.texts(4)
+
+    def test_a_bad_table_fails_its_line_alone(self) -> None:
+        for content in (TABLE.encode("utf-16"), TABLE.replace("\t", ",").encode(), TABLE.replace("four", "").encode()):
+            self.table.write_bytes(content)
+            self.assertEqual(self.measure({OURS: StandIn()}), ["the clips of hindi"])
 
     def test_windows_are_full_and_use_an_utterance_once(self) -> None:
         generator = random.Random(1)
