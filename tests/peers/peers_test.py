@@ -87,13 +87,24 @@ class Clips(Case):
         return list(speech.write_clips(replace(LINES["hindi"], clips=clips), self.folder, self.folder).values())
 
     def test_a_table_reads_alike_however_it_was_saved(self) -> None:
-        for text in (TABLE, "\ufeff" + TABLE, TABLE.replace("\n", "\r\n"), TABLE.replace("\n", " \n\n")):
+        for text in (
+            TABLE,
+            "\ufeff" + TABLE,
+            TABLE.replace("\n", "\r\n"),
+            TABLE.replace("\n", " \n\n"),
+            TABLE.replace("path", '"Path"'),
+        ):
             self.table.write_bytes(text.encode())
             self.assertEqual(self.texts(3), ['one "two', "three", "four"])
 
     def test_too_few_clips_are_refused(self) -> None:
         with self.assertRaisesRegex(Failed, "gives 3 clips of 'hindi', not 4"):
             self.texts(4)
+
+    def test_a_bad_table_fails_its_line_alone(self) -> None:
+        for content in (TABLE.encode("utf-16"), TABLE.replace("\t", ",").encode(), TABLE.replace("four", "").encode()):
+            self.table.write_bytes(content)
+            self.assertEqual(self.measure({OURS: StandIn()}), ["the clips of hindi"])
 
     def test_windows_are_full_and_use_an_utterance_once(self) -> None:
         generator = random.Random(1)
@@ -165,6 +176,15 @@ lines = [json.dumps({"pred_text": json.loads(line)["audio_filepath"]}) for line 
 open(after("--predictions"), "w").write("\\n".join(lines))"""
         outcome = Ours(self.program("harness", body)).run(self.JOB, {}, self.folder)
         self.assertEqual((outcome.texts, outcome.seconds, outcome.latency_ms), (self.JOB.files, 7, 9))
+
+    def test_the_command_gets_the_beam_size_and_its_files_are_read(self) -> None:
+        body = """after = lambda option: words[words.index(option) + 1]
+for name in "01":
+    open(f"{after('--output_dir')}/{name}.txt", "w").write(f"{name}\\n{after('--beam_size')} {after('--chunked')}")"""
+        ours = Ours(self.program("whisper_static", body).with_name("harness"))
+        job = replace(self.JOB, whole_process=True)
+        self.assertEqual(ours.run(job, {}, self.folder).texts, ["0 None False", "1 None False"])
+        self.assertEqual(ours.run(replace(job, beam_size=5, chunked=True), {}, self.folder).texts[0], "0 5 True")
 
     def test_whisper_cpp_is_timed_from_the_end_of_its_warm_up(self) -> None:
         body = """print("system_info: WHISPER : COREML = 0 | CPU : AVX = 1 | AVX2 = 1 | ")
