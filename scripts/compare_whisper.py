@@ -93,7 +93,8 @@ def transcribe_ours(arguments: argparse.Namespace, recordings: list[Audio], opti
         raw = ["-f", "f32le", "-ar", str(SAMPLE_RATE), "-i", "-"]
         subprocess.run(["ffmpeg", "-v", "error", *raw, "-c:a", "pcm_f32le", file], input=audio.tobytes(), check=True)
     flags = {"model": arguments.model, "precision": "fp32", "threads": arguments.threads, "verbose": False}
-    flags |= {"temperature_increment_on_fallback": None, "beam_size": None, "output_format": "json"} | options
+    flags |= {"temperature_increment_on_fallback": None, "beam_size": None, "best_of": None, "output_format": "json"}
+    flags |= options
     command = [arguments.program, "transcribe", *files, "--output_dir", folder]
     subprocess.run(command + [f"--{name}={value}" for name, value in flags.items()], check=True)
     return [json.loads(file.with_suffix(".json").read_text(encoding="utf-8")) for file in files]
@@ -110,7 +111,11 @@ def compare(name: Path, ours: Row, theirs: Row, duration: float) -> bool:
     for mine, other in zip(ours["segments"], theirs["segments"], strict=False):
         tolerance = WORD_TOLERANCE if other.get("words") else 0  # words move their segment's edges
         words = [[word["word"] for word in segment.get("words", [])] for segment in (mine, other)]
-        if mine["text"] != other["text"] or words[0] != words[1] or time_gap(mine, other, duration) > tolerance + ROUNDING:
+        if (
+            mine["text"] != other["text"]
+            or words[0] != words[1]
+            or time_gap(mine, other, duration) > tolerance + ROUNDING
+        ):
             break
         same += 1
         gaps += [time_gap(a, b, duration) for a, b in zip(mine.get("words", []), other.get("words", []), strict=True)]
@@ -140,7 +145,9 @@ def main() -> None:
     )
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--store", type=Path, help="a folder that keeps openai-whisper's results for the next run")
-    parser.add_argument("--program", type=Path, default=Path(__file__).resolve().parents[1] / "build/bin/whisper_static")
+    parser.add_argument(
+        "--program", type=Path, default=Path(__file__).resolve().parents[1] / "build/bin/whisper_static"
+    )
     arguments = parser.parse_args()
     options = dict(arguments.set)
     torch.set_num_threads(arguments.threads)

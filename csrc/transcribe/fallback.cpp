@@ -26,7 +26,7 @@ Request Fallback::next_request() const {
   Decoding& decoding = request.decoding;
   decoding.max_length = std::min(std::ssize(prompt_) + most, positions + 1);
   decoding.temperature = static_cast<float>(options_.temperature[attempts_]);
-  decoding.beams = (decoding.temperature > 0 ? options_.best_of : options_.beam_size).value_or(1);
+  decoding.beams = (options_.temperature[attempts_] > 0 ? options_.best_of : options_.beam_size).value_or(1);
   if (decoding.temperature > 0) decoding.patience = 1;
   decoding.key.window = first_frame_;
   decoding.key.attempt = attempts_;
@@ -53,6 +53,9 @@ bool Fallback::accept(const Result& result) {
 }
 
 bool Fallback::is_silence() const {
+  const std::string text = settings_.model.tokenizer.decode(chosen_.tokens);
+  if (options_.no_speech_threshold && !chosen_.passed && text.find_first_not_of(" .,!?-") == std::string::npos)
+    return true;
   const bool probable = options_.logprob_threshold && chosen_.avg_logprob > *options_.logprob_threshold;
   return options_.no_speech_threshold && no_speech_prob_ > *options_.no_speech_threshold && !probable;
 }

@@ -26,6 +26,7 @@ class Fallback {
   // The attempt that passed; if none did, the likeliest, preferring those that do not repeat themselves.
   const Attempt& chosen() const { return chosen_; }
   double no_speech_prob() const { return no_speech_prob_; }
+  // By the no-speech probability, or because all that came of every attempt is punctuation.
   bool is_silence() const;
 
  private:

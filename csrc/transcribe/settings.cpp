@@ -106,8 +106,9 @@ void Settings::settle_language(const api::Language& wanted) {
 void Settings::settle(const api::TranscribeOptions& wanted) {
   require_range("the number of temperatures", wanted.temperature.size(), 1, kMostTemperatures);
   for (const double temperature : wanted.temperature) require_range("temperature", temperature, 0, 100);
-  require_range("beam_size", wanted.beam_size, 1, model.max_beams);
-  require_range("best_of", wanted.best_of, 1, model.max_beams);
+  const auto [coldest, hottest] = std::ranges::minmax(wanted.temperature);
+  require_range("beam_size", wanted.beam_size, 1, coldest == 0 ? model.max_beams : kAny);
+  require_range("best_of", wanted.best_of, 1, hottest > 0 ? model.max_beams : kAny);
   require(!wanted.patience || wanted.beam_size, "patience needs beam_size");
   require_range("patience", wanted.patience, 0, 100);
   decoding.patience = wanted.patience.value_or(0) > 0 ? *wanted.patience : 1;

@@ -118,6 +118,11 @@ TEST(LongForm, SkipsWhatTheModelTakesForSilenceWithoutRetrying) {
   EXPECT_EQ(run.segments[0].start, 60);
 }
 
+TEST(LongForm, DropsImprobablePunctuation) {
+  EXPECT_TRUE(
+      Scripted(api::Samples{babble(5)}, {.temperature = {0}}, in_turn({saying(" .", 5, -1.2)})).segments.empty());
+}
+
 TEST(LongForm, LeavesRoomForTextBehindAnyPromptAndHotwords) {
   std::string many;
   for (int i = 0; i < 600; ++i) many += " n" + std::to_string(i);
@@ -215,6 +220,11 @@ TEST(Settings, SuppressWhatTheCheckpointsOwnListDoes) {
   std::ranges::sort(ours);
   ours.erase(std::ranges::unique(ours).begin(), ours.end());
   EXPECT_EQ(ours, special().suppressed);
+}
+
+TEST(Settings, NeedNoRoomForBeamsThatNoTemperatureUses) {
+  EXPECT_NO_THROW(Settings(api::TranscribeOptions{.temperature = {0}, .best_of = 20}, tiny()));
+  EXPECT_NO_THROW(Settings(api::TranscribeOptions{.temperature = {0.5}, .beam_size = 20}, tiny()));
 }
 
 TEST(Settings, NameTheOptionThatIsWrong) {

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Write oracle_cases.jsonl: what openai-whisper and transformers make of the built-in clips with whisper-tiny.
 
-    PYTHONPATH=scripts tests/transcribe/make_oracle_cases.py
+PYTHONPATH=scripts tests/transcribe/make_oracle_cases.py
 """
 
 import json
