@@ -13,7 +13,19 @@ add_custom_command(
   COMMENT "Embedding the demo data set"
   VERBATIM)
 
+ws_library(ws_rows
+  SOURCES columns.cpp json_line.cpp lines.cpp rows.cpp
+  PRIVATE ws_audio ICU::uc fmt::fmt nlohmann_json::nlohmann_json)
+
+add_library(ws_parquet MODULE parquet.cpp)
+target_link_libraries(ws_parquet PRIVATE ws_audio ws_rows Parquet::parquet_shared fmt::fmt)
+set_target_properties(ws_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
+
 ws_library(ws_datasets
-  SOURCES columns.cpp dataset.cpp demo.cpp librispeech.cpp lines.cpp local.cpp manifest.cpp named.cpp parquet.cpp
-          records.cpp rows.cpp splits.cpp table.cpp "${CMAKE_CURRENT_BINARY_DIR}/demo_files.cpp"
-  PRIVATE ws_audio ws_hub Parquet::parquet_shared ICU::uc fmt::fmt nlohmann_json::nlohmann_json)
+  SOURCES dataset.cpp demo.cpp librispeech.cpp local.cpp manifest.cpp named.cpp parquet_loader.cpp records.cpp
+          splits.cpp table.cpp "${CMAKE_CURRENT_BINARY_DIR}/demo_files.cpp"
+  PRIVATE ws_audio ws_hub ws_rows ICU::uc fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+add_dependencies(ws_datasets ws_parquet)
+set_source_files_properties(parquet_loader.cpp
+  PROPERTIES COMPILE_DEFINITIONS WS_PARQUET_MODULE="$<TARGET_FILE_NAME:ws_parquet>")
+target_link_options(ws_datasets INTERFACE "LINKER:-rpath,$<TARGET_FILE_DIR:ws_parquet>")

@@ -2,32 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "csrc/datasets/cells.h"
 #include "csrc/datasets/columns.h"
+#include "csrc/datasets/json_line.h"
 #include "csrc/datasets/lines.h"
 
 namespace ws::datasets {
 namespace {
 
 using nlohmann::json;
-
-json parse_object(std::string_view line) {
-  constexpr const char* kExpected = "expected one whole JSON object on each line";
-  // How an ordinary JSON document starts, such as a configuration file that lies beside the manifests.
-  if (line == "{" || line.starts_with('[')) throw NotAClipTable(kExpected);
-  try {
-    json entry = json::parse(line);
-    if (!entry.is_object()) throw std::runtime_error(kExpected);
-    return entry;
-  } catch (const json::exception& error) {
-    const std::string_view detail = error.what();  // Starts with an id and a line number that is always 1.
-    throw std::runtime_error(
-        fmt::format("{}{:.200}", kExpected, detail.substr(std::min(detail.find(": "), detail.size()))));
-  }
-}
 
 std::string string_at(const json& entry, const std::string& key) {
   const json& value = entry.at(key);
@@ -69,7 +54,7 @@ class ManifestRows : public RowReader {
 }  // namespace
 
 Row parse_manifest_line(std::string_view line) {
-  const json entry = parse_object(line);
+  const json entry = parse_json_line(line);
   std::vector<std::string> keys;
   for (const auto& item : entry.items()) keys.push_back(item.key());
   const auto path = find_column(keys, Role::kAudio);

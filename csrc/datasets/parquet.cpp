@@ -178,8 +178,7 @@ class ParquetClips : public ClipReader {
 
 }  // namespace
 
-Dataset::Contents open_parquet(const std::vector<fs::path>& shards, const ReadOptions& options) {
-  Dataset::Contents contents;
+void ws_open_parquet(const std::vector<fs::path>& shards, const ReadOptions& options, Dataset::Contents& contents) {
   int64_t empty_texts = 0;
   for (const fs::path& file : shards) {
     if (contents.size == options.max_samples) break;
@@ -200,7 +199,6 @@ Dataset::Contents open_parquet(const std::vector<fs::path>& shards, const ReadOp
   }
   note_empty_texts(empty_texts, contents);
   contents.read = [shards, options] { return std::make_unique<ParquetClips>(shards, options); };
-  return contents;
 }
 
 }  // namespace ws::datasets
