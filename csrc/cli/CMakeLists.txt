@@ -2,6 +2,15 @@ find_package(CLI11 REQUIRED)
 
 ws_library(ws_doctor SOURCES doctor.cpp PUBLIC ws_kernels PRIVATE fmt::fmt)
 
-add_executable(whisper_static main.cpp)
-target_link_libraries(whisper_static PRIVATE ws_doctor CLI11::CLI11)
+# What `transcribe` does before it loads a model.
+ws_library(ws_work_list
+  SOURCES transcribe/assignment.cpp transcribe/command_line.cpp transcribe/help.cpp transcribe/manifest.cpp
+          transcribe/option_table.cpp transcribe/output_names.cpp transcribe/settings.cpp transcribe/value.cpp
+          transcribe/work_list.cpp
+  PUBLIC ws_public
+  PRIVATE ws_audio ws_rows ws_text fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(whisper_static main.cpp transcribe/command.cpp transcribe/console.cpp transcribe/delivery.cpp)
+target_link_libraries(whisper_static
+  PRIVATE ws_doctor ws_output ws_terminal ws_text ws_transcribe ws_work_list CLI11::CLI11 fmt::fmt)
 target_compile_definitions(whisper_static PRIVATE WS_VERSION="${PROJECT_VERSION}")

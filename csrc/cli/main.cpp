@@ -1,20 +1,40 @@
 // whisper_static: one subcommand for each job. A subcommand reports failure by throwing.
 #include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <filesystem>
 #include <iostream>
 
 #include "csrc/cli/doctor.h"
+#include "csrc/cli/transcribe/command.h"
+
+namespace {
+
+int run(int argc, char** argv) {
+  // `transcribe` reads its own arguments, as the `whisper` command does, and a link of that name stands for it.
+  if (std::filesystem::path(argv[0]).filename() == "whisper") return ws::cli::run_transcribe({argv + 1, argv + argc});
+  if (argc > 1 && std::string_view(argv[1]) == "transcribe") return ws::cli::run_transcribe({argv + 2, argv + argc});
+
+  CLI::App app("Speech recognition with Whisper, on a static KV cache", "whisper_static");
+  app.set_version_flag("--version", WS_VERSION);
+  app.require_subcommand(1);
+  app.add_subcommand("transcribe", "Turn audio and video files into text and subtitles")->disabled();
+  app.add_subcommand("doctor", "Report what this machine can run, and the remedy for what it cannot")->callback([] {
+    ws::run_doctor(std::cout);
+  });
+  CLI11_PARSE(app, argc, argv);
+  return 0;
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
+  int status = 1;
   try {
-    CLI::App app("Speech recognition with Whisper, on a static KV cache", "whisper_static");
-    app.set_version_flag("--version", WS_VERSION);
-    app.require_subcommand(1);
-    app.add_subcommand("doctor", "Report what this machine can run, and the remedy for what it cannot")->callback([] {
-      ws::run_doctor(std::cout);
-    });
-    CLI11_PARSE(app, argc, argv);
+    status = run(argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "whisper_static: " << error.what() << '\n';
-    return 1;
+    std::cerr << "error: " << error.what() << '\n';
   }
+  // LibTorch's static destructors take longer than a short clip.
+  std::fflush(nullptr);
+  std::quick_exit(status);
 }

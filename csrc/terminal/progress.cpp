@@ -34,12 +34,12 @@ int stderr_columns() {
   return size.ws_col > 0 ? size.ws_col : 80;
 }
 
-std::string format_bar(int64_t done, int64_t total) {
+std::string format_bar(double percent) {
   namespace option = indicators::option;
   std::ostringstream text;
-  indicators::ProgressBar bar(option::BarWidth{kBarWidth}, option::ShowPercentage{true}, option::MaxProgress{total},
+  indicators::ProgressBar bar(option::BarWidth{kBarWidth}, option::ShowPercentage{true}, option::MaxProgress{100},
                               option::Stream{text});
-  bar.set_progress(std::clamp<int64_t>(done, 0, total));
+  bar.set_progress(static_cast<size_t>(std::clamp(percent, 0.0, 100.0)));
   const std::string padded = text.str();
   return padded.substr(padded.find('['), padded.find('%') - padded.find('[') + 1);
 }
@@ -64,11 +64,13 @@ std::string shorten(const std::string& text, int columns) {
 class Progress::Line {
  public:
   Line(std::string label, int64_t total, Unit unit) : label_(std::move(label)), total_(total), unit_(unit) {
-    draw(count(0));
+    draw(count(0, 0));
   }
-  ~Line() { std::fputs("\r\033[K", stderr); }
+  ~Line() { erase(); }
 
-  void set(int64_t done) {
+  static void erase() { std::fputs("\r\033[K", stderr); }
+
+  void set(int64_t done, double partly_done) {
     const Clock::time_point now = Clock::now();
     if (!first_ || done < first_->done) {
       first_ = {now, done};
@@ -76,11 +78,11 @@ class Progress::Line {
       return;
     }
     drawn_ = now;
-    std::string status = count(done);
-    if (done > first_->done) {
-      const double rate = (done - first_->done) / std::chrono::duration<double>(now - first_->time).count();
+    std::string status = count(done, partly_done);
+    if (const double work = done + partly_done; work > first_->done && now > first_->time) {
+      const double rate = (work - first_->done) / std::chrono::duration<double>(now - first_->time).count();
       if (unit_ == kBytes) status += fmt::format(", {:.1f} MB/s", rate / 1e6);
-      if (done < total_) status += fmt::format(", ETA {}", format_duration((total_ - done) / rate));
+      if (done < total_) status += fmt::format(", ETA {}", format_duration((total_ - work) / rate));
     }
     draw(status);
   }
@@ -91,11 +93,15 @@ class Progress::Line {
     int64_t done;
   };
 
-  std::string count(int64_t done) const {
-    const auto number = [&](int64_t n) { return unit_ == kBytes ? fmt::format("{:.1f}", n / 1e6) : fmt::to_string(n); };
+  std::string count(int64_t done, double partly_done) const {
+    const auto number = [&](int64_t n) {
+      if (unit_ == kSeconds) return format_duration(n);
+      return unit_ == kBytes ? fmt::format("{:.1f}", n / 1e6) : fmt::to_string(n);
+    };
     const char* unit = unit_ == kBytes ? " MB" : "";
     if (total_ <= 0) return number(done) + unit;
-    return fmt::format("{} {}/{}{}", format_bar(done, total_), number(done), number(total_), unit);
+    return fmt::format("{} {}/{}{}", format_bar((done + partly_done) * 100 / total_), number(done), number(total_),
+                       unit);
   }
 
   // A line that wraps cannot be redrawn, so the label gives way first and then the end of the status.
@@ -120,8 +126,12 @@ Progress::Progress(std::string label, int64_t total, Unit unit) {
 
 Progress::~Progress() = default;
 
-void Progress::set(int64_t done) {
-  if (line_) line_->set(done);
+void Progress::set(int64_t done, double partly_done) {
+  if (line_) line_->set(done, partly_done);
+}
+
+void Progress::erase() {
+  if (line_) Line::erase();
 }
 
 }  // namespace ws

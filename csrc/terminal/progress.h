@@ -10,7 +10,7 @@ namespace ws {
 // One line on stderr with the time left, erased at the end of the scope. Silent unless stderr is a terminal.
 class Progress {
  public:
-  enum class Unit { kItems, kBytes };
+  enum class Unit { kItems, kBytes, kSeconds };
   using enum Unit;
 
   // With `total` <= 0 (unknown) the line shows only the count.
@@ -21,7 +21,11 @@ class Progress {
 
   // Cheap enough to call for every item: it redraws at most ten times a second. For one thread at a time.
   // The rate is measured from the first call, so work that resumes half way gets a true estimate.
-  void set(int64_t done);
+  // `partly_done` is the work, in items, that has gone into unfinished ones. The bar and the estimate count it.
+  void set(int64_t done, double partly_done = 0);
+
+  // Clears the line for other output, until the next redraw.
+  void erase();
 
  private:
   class Line;

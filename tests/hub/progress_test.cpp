@@ -47,6 +47,12 @@ TEST(Progress, DrawsOneLineAndErasesIt) {
   EXPECT_THAT(text, EndsWith("\rweights [=====>              ] 25% 2.0/8.0 MB\033[K\r\033[K"));
 }
 
+TEST(Progress, ShowsTimesAndUnfinishedWork) {
+  EXPECT_THAT(on_terminal(80, [] { Progress("talk", 4000, Progress::kSeconds).set(61); }),
+              HasSubstr("1% 1:01/1:06:40"));
+  EXPECT_THAT(on_terminal(80, [] { Progress("files", 4).set(1, 0.6); }), HasSubstr("40% 1/4"));
+}
+
 TEST(Progress, CountsWhenTheTotalIsUnknown) {
   EXPECT_THAT(on_terminal(80, [] { Progress("clips", -1).set(7); }), HasSubstr("\rclips 7\033[K"));
 }

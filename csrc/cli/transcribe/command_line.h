@@ -1,0 +1,24 @@
+// The arguments of `whisper_static transcribe`. Every line that Python's argparse takes for `whisper` means the same
+// here: options among the files, --name=value, and any beginning of a name that is unique.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "csrc/cli/transcribe/settings.h"
+
+namespace ws::cli {
+
+struct CommandLine {
+  Settings settings;
+  std::vector<std::filesystem::path> inputs;
+  bool wants_help = false;
+};
+
+// `arguments` follow the command's name. Throws UsageError.
+CommandLine parse_command_line(std::vector<std::string> arguments);
+
+std::string help_text();
+
+}  // namespace ws::cli

@@ -1,0 +1,40 @@
+#include "csrc/cli/transcribe/settings.h"
+
+#include <algorithm>
+
+namespace ws::cli {
+
+whisper_static::Options ItemSettings::decoding() const {
+  if (generates) {
+    whisper_static::GenerateOptions options = generate;
+    options.language = transcribe.language;
+    options.task = transcribe.task;
+    options.length_penalty = transcribe.length_penalty.value_or(generate.length_penalty);
+    options.repetition_penalty = transcribe.repetition_penalty;
+    return options;
+  }
+  whisper_static::TranscribeOptions options = transcribe;
+  if (temperature_increment && options.temperature.size() == 1) {
+    constexpr double kHottest = 1 + 1e-6;
+    const auto after = [&](int steps) { return transcribe.temperature[0] + steps * *temperature_increment; };
+    for (int steps = 1; after(steps) < kHottest; ++steps) options.temperature.push_back(after(steps));
+  }
+  return options;
+}
+
+output::WriterOptions ItemSettings::writer_options() const {
+  if (generates || !transcribe.word_timestamps) return {};
+  output::WriterOptions options = layout;
+  options.words = true;
+  return options;
+}
+
+int ItemSettings::beams() const {
+  if (generates) return generate.num_beams;
+  const std::vector<double> temperatures = std::get<whisper_static::TranscribeOptions>(decoding()).temperature;
+  const auto [coldest, hottest] = std::ranges::minmax(temperatures);
+  return std::max(coldest == 0 ? transcribe.beam_size.value_or(1) : 1,
+                  hottest > 0 ? transcribe.best_of.value_or(1) : 1);
+}
+
+}  // namespace ws::cli
