@@ -56,6 +56,7 @@ select_variant() {
   esac
 }
 
+tree=$root  # the sources to build
 cmake_options=()
 select_variant cpu
 
@@ -65,7 +66,7 @@ build_targets() {
   (
     flock 9
     ensure_environment "$variant"
-    export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig CCACHE_BASEDIR=$root
+    export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig CCACHE_BASEDIR=$tree
     local settings="$root ${WS_WERROR:-OFF}"
     if [[ $variant == cuda ]]; then
       settings+=" $(gpu_models)"  # the kernels are compiled for these, so another GPU needs another build
@@ -75,7 +76,7 @@ build_targets() {
     if [[ ! -f $build/build.ninja || $prefix/created-from.yml -nt $build/build.ninja ||
       $settings != "$(cat "$build/configured-for" 2>/dev/null)" ]]; then
       echo "Building in $build" >&2
-      cmake --fresh -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix" \
+      cmake --fresh -S "$tree" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix" \
         -DCMAKE_CXX_COMPILER="$prefix/bin/g++" -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" \
         -DWS_WERROR="${WS_WERROR:-OFF}" "${cmake_options[@]}" >&2
       echo "$settings" >"$build/configured-for"

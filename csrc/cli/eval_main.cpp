@@ -5,12 +5,15 @@
 
 #include "csrc/eval/evaluate.h"
 #include "csrc/eval/output_file.h"
+#include "csrc/eval/page.h"
 #include "csrc/eval/table.h"
 
 namespace ws {
 namespace {
 
 constexpr int kMaxThreads = 1024;
+constexpr int kMaxRepeats = 1000;
+constexpr int kLimitMissed = 2;
 
 // An option that takes one of a few words.
 template <class Target, class Value>
@@ -27,9 +30,28 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target,
       ->option_text(CLI::detail::join(words, "|"));
 }
 
-void declare_options(CLI::App& app, EvalOptions& options, std::filesystem::path& json) {
-  std::vector<std::pair<std::string, Precision>> precisions;
-  precisions.reserve(kPrecisionNames.size());
+// An unset shell variable must not switch a check off, and CLI11 would take its empty word as no value.
+CLI::Option* refuse_empty(CLI::Option* option) {
+  return option->check([](const std::string& word) { return word.empty() ? "needs a value" : ""; });
+}
+
+void declare_gate(CLI::App& app, EvalOptions& options) {
+  Limits& limits = options.limits;
+  const auto add_limit = [&](const std::string& flag, auto& limit, const std::string& unit, const std::string& help) {
+    refuse_empty(app.add_option(flag, limit, help))->option_text(unit);
+  };
+  app.option_defaults()->group("Regression gate (a missed limit makes the exit status 2)");
+  refuse_empty(app.add_option("--compare-to", options.compare_to, "Also check accuracy against this earlier --json"))
+      ->option_text("FILE");
+  add_limit("--min-speedup", limits.min_speedup, "X", "Over the baseline");
+  add_limit("--max-wer-increase", limits.max_wer_increase, "POINTS",
+            "Over the baseline and --compare-to; CER where it leads");
+  add_limit("--max-loss-increase", limits.max_loss_increase, "PERCENT", "Likewise");
+  add_limit("--max-extra-loops", limits.max_extra_loops, "N", "Likewise; the WER limit then leaves looping clips out");
+}
+
+void declare_options(CLI::App& app, EvalOptions& options) {
+  std::vector<std::pair<std::string, std::optional<Precision>>> precisions = {{"auto", std::nullopt}};
   for (size_t i = 0; i < kPrecisionNames.size(); ++i) precisions.emplace_back(kPrecisionNames[i], Precision(i));
   const std::vector<std::pair<std::string, bool>> on_off = {{"on", true}, {"off", false}};
 
@@ -57,7 +79,13 @@ void declare_options(CLI::App& app, EvalOptions& options, std::filesystem::path&
   add_choice<std::string, std::string>(app, "--device", options.device,
                                        {{"auto", "auto"}, {"cpu", "cpu"}, {"cuda", "cuda"}}, "Default: auto");
   add_choice(app, "--precision", options.precision, precisions,
-             "Default: bf16, or fp32 where the processor lacks it; fp16 on a GPU");
+             "Default: auto, the shortcuts that this checkpoint can afford");
+  add_choice<std::optional<bool>, bool>(app, "--padding", options.thin_padding, {{"auto", true}, {"full", false}},
+                                        "auto thins it where that is safe; default: full if a precision is named");
+  refuse_empty(app.add_option("--calibrate", options.calibration, "Try the shortcuts on this data set's audio"))
+      ->option_text("NAME|PATH");
+  refuse_empty(app.add_option("--plan", options.plan, "Take the shortcuts of this plan, or of this earlier --json"))
+      ->option_text("FILE");
   app.add_option("--batch-size", options.batch_size, "Clips decoded at once; default: 32")->option_text("N");
   app.add_option("--threads", options.threads, "Default: the physical cores that this process may use")
       ->check(CLI::Range(1, kMaxThreads))
@@ -72,10 +100,15 @@ void declare_options(CLI::App& app, EvalOptions& options, std::filesystem::path&
                                {{"fused", Kernels::kFused}, {"reference", Kernels::kReference}}, "Ours, or plain ATen");
   add_choice(app, "--refill", options.side.refill, on_off, "A finished slot takes the next clip at once");
   add_choice(app, "--baseline-precision", options.baseline_precision, precisions,
-             "Default: ours, or the float default if ours is quantised");
+             "Default: auto, which is ours, or the usual float if ours is quantised");
   CLI::Option* alone =
       app.add_flag_callback("--no-baseline", [&] { options.baseline = false; }, "Measure only our side");
   app.add_flag("--ablate", options.ablate, "Go from the baseline to our side one change at a time")->excludes(alone);
+  app.add_option("--repeat", options.repeat, "Measure the sides in turn N times, and give intervals")
+      ->check(CLI::Range(1, kMaxRepeats))
+      ->option_text("N");
+
+  declare_gate(app, options);
 
   app.option_defaults()->group("Scoring and output");
   app.add_option_function<std::string>(
@@ -83,23 +116,11 @@ void declare_options(CLI::App& app, EvalOptions& options, std::filesystem::path&
          "auto (default), english, keep-marks, whisper-basic or none")
       ->option_text("NAME");
   app.add_flag_callback("--no-loss", [&] { options.loss = false; }, "Skip the teacher-forced pass");
-  app.add_option("--json", json, "Write the report")->option_text("FILE");
+  app.add_option("--json", options.json, "Write the report")->option_text("FILE");
+  app.add_option("--report", options.page, "Also measure --ablate, step times and batch sizes, and write a page")
+      ->option_text("FILE.html");
   app.add_option("--predictions", options.predictions, "Write our side's transcripts as JSON lines")
       ->option_text("FILE");
-}
-
-// `taken` are files that must not be overwritten.
-void check_outputs(const std::vector<std::filesystem::path>& outputs, std::vector<std::filesystem::path> taken) {
-  for (std::filesystem::path& file : taken) file = canonical(file);
-  for (const std::filesystem::path& output : outputs) {
-    if (output.empty() || OutputFile::is_stdout(output) || is_other(output)) continue;  // nothing to overwrite
-    OutputFile::check_writable(output);
-    const std::filesystem::path target = weakly_canonical(absolute(output));
-    if (std::ranges::count(taken, target) > 0) {
-      throw std::runtime_error(output.string() + " is also the data set or the other output, and would be overwritten");
-    }
-    taken.push_back(target);
-  }
 }
 
 int run(int argc, char** argv) {
@@ -108,25 +129,32 @@ int run(int argc, char** argv) {
   app.footer(
       "Examples:\n"
       "  whisper_static_eval --model openai/whisper-tiny\n"
-      "  whisper_static_eval --dataset common_voice_hi --data-dir cv/hi --precision int8\n"
-      "  whisper_static_eval --dataset manifest.jsonl --ablate --json report.json");
+      "  whisper_static_eval --dataset common_voice_hi --data-dir cv/hi --report report.html\n"
+      "  whisper_static_eval --dataset manifest.jsonl --precision fp32 --no-baseline --json exact.json\n"
+      "  whisper_static_eval --dataset manifest.jsonl --compare-to exact.json --max-wer-increase 0.5 --min-speedup 4");
   app.get_formatter()->column_width(38);
   app.get_formatter()->enable_footer_formatting(false);
   EvalOptions options;
-  std::filesystem::path json;
-  declare_options(app, options, json);
+  declare_options(app, options);
   CLI11_PARSE(app, argc, argv);
 
   const Job job(options);
-  check_outputs({options.predictions, json}, job.dataset->tables());
   for (const std::string& note : job.notes) fmt::print(stderr, "note: {}\n", note);
   const nlohmann::ordered_json report = evaluate(job);
   fmt::print("{}", format_report(report));
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the table");
-  if (!json.empty()) OutputFile(json).write(report, 2);
+  if (!options.json.empty()) OutputFile(options.json).write(report, 2);
+  if (!options.page.empty()) OutputFile(options.page).write_text(format_page(report));
   if (report.contains("error")) throw std::runtime_error(report["error"].get<std::string>());
   const auto has_failures = [](const auto& side) { return !side.is_null() && side["failed_samples"] > 0; };
-  return has_failures(report["static"]) || has_failures(report["baseline"]) ? 1 : 0;
+  if (has_failures(report["static"]) || has_failures(report["baseline"])) return 1;
+  int status = 0;
+  for (const auto& check : report["gate"]) {
+    if (check["passed"] == true) continue;
+    fmt::print(stderr, "error: a limit was missed: {}\n", check["figure"].get<std::string>());
+    status = kLimitMissed;
+  }
+  return status;
 }
 
 }  // namespace

@@ -62,6 +62,12 @@ std::unique_ptr<ClipReader> Dataset::read() const {
   return std::make_unique<CountedClips>(contents_.read(), contents_.size, contents_.description);
 }
 
+Dataset Dataset::first(int64_t count) const {
+  Contents fewer = contents_;
+  fewer.size = std::min(fewer.size, count);
+  return Dataset(std::move(fewer));
+}
+
 std::unique_ptr<Dataset> open_dataset(const DatasetOptions& options) {
   if (options.max_samples && *options.max_samples < 1) {
     throw std::runtime_error(fmt::format("--max-samples must be at least 1, not {}", *options.max_samples));

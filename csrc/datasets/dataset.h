@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -45,6 +46,7 @@ class Dataset {
     int64_t size = 0;
     std::function<std::unique_ptr<ClipReader>()> read;  // Yields at least `size` clips.
     std::vector<std::filesystem::path> tables;          // The files that list the clips.
+    std::set<std::string> clip_locales = {""};
   };
 
   explicit Dataset(Contents contents) : contents_(std::move(contents)) {}
@@ -53,6 +55,8 @@ class Dataset {
   const std::string& description() const { return contents_.description; }
   // The language that the set's name implies, or empty.
   const std::string& locale() const { return contents_.locale; }
+  // Every value of Clip::locale, the empty one included.
+  const std::set<std::string>& clip_locales() const { return contents_.clip_locales; }
   bool is_common_voice() const { return contents_.is_common_voice; }
   // Choices made for the user, such as which table of a folder was taken.
   const std::vector<std::string>& notes() const { return contents_.notes; }
@@ -61,6 +65,9 @@ class Dataset {
 
   // A fresh pass over size() clips.
   std::unique_ptr<ClipReader> read() const;
+
+  // The same, but with only its first `count` clips.
+  Dataset first(int64_t count) const;
 
  private:
   Contents contents_;

@@ -23,16 +23,19 @@ std::string_view demo_file(std::string_view name) {
 
 Dataset::Contents open_demo(const ReadOptions& options) {
   std::vector<Clip> clips;
+  std::set<std::string> locales;
   std::istringstream manifest{std::string(demo_file("manifest.jsonl"))};
   for (std::string line; std::ssize(clips) < options.max_samples && std::getline(manifest, line);) {
     const Row row = parse_manifest_line(line);
     const std::string name = "demo/" + row.path;
     const auto bytes = std::as_bytes(std::span(demo_file(row.path)));
     clips.push_back({name, row.text, row.locale, [bytes, name] { return decode_audio(bytes, name); }});
+    locales.insert(row.locale);
   }
   return {.description = "demo (synthetic speech)",
           .size = std::ssize(clips),
-          .read = read_by_index(std::ssize(clips), [clips](int64_t index) { return clips[index]; })};
+          .read = read_by_index(std::ssize(clips), [clips](int64_t index) { return clips[index]; }),
+          .clip_locales = locales};
 }
 
 }  // namespace ws::datasets

@@ -179,7 +179,7 @@ class ParquetClips : public ClipReader {
 }  // namespace
 
 Dataset::Contents open_parquet(const std::vector<fs::path>& shards, const ReadOptions& options) {
-  Dataset::Contents contents;
+  Dataset::Contents contents{.clip_locales = {}};
   int64_t empty_texts = 0;
   for (const fs::path& file : shards) {
     if (contents.size == options.max_samples) break;
@@ -192,7 +192,9 @@ Dataset::Contents open_parquet(const std::vector<fs::path>& shards, const ReadOp
         contents.notes = shard.columns().notes;
       }
       for (; contents.size < options.max_samples && !shard.at_end(); ++contents.size) {
-        if (shard.next_row().text.empty()) ++empty_texts;
+        const Row row = shard.next_row();
+        if (row.text.empty()) ++empty_texts;
+        contents.clip_locales.insert(row.locale);
       }
     } catch (const parquet::ParquetException& error) {
       throw unreadable(file, error);

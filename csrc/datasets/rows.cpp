@@ -77,12 +77,13 @@ Clip AudioLocator::clip(Row row) const {
 
 Dataset::Contents contents_of_rows(const fs::path& table, const ReadOptions& options, bool is_common_voice,
                                    const std::function<std::unique_ptr<RowReader>()>& read_rows) {
-  Dataset::Contents contents{.description = table.string(), .is_common_voice = is_common_voice};
+  Dataset::Contents contents{.description = table.string(), .is_common_voice = is_common_voice, .clip_locales = {}};
   int64_t empty_texts = 0;
   for (const auto rows = read_rows(); contents.size < options.max_samples; ++contents.size) {
     const std::optional<Row> row = rows->next();
     if (!row) break;
     if (row->text.empty()) ++empty_texts;
+    contents.clip_locales.insert(row->locale);
   }
   note_empty_texts(empty_texts, contents);
   contents.read = [read_rows, locator = AudioLocator(table, options, is_common_voice)] {

@@ -1,9 +1,18 @@
 find_package(CLI11 REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
+find_package(ZLIB REQUIRED)
+
+# What is made of measured figures. It needs no model.
+ws_library(ws_eval_results
+  SOURCES chart.cpp clip_score.cpp comparison.cpp edits.cpp gate.cpp page.cpp statistics.cpp stored_run.cpp summary.cpp
+          table.cpp
+  PUBLIC ws_datasets ws_text nlohmann_json::nlohmann_json fmt::fmt
+  PRIVATE ICU::uc ZLIB::ZLIB)
 
 ws_library(ws_eval
-  SOURCES child_process.cpp evaluate.cpp job.cpp loss.cpp measurement.cpp options.cpp table.cpp transcripts.cpp
-          windows.cpp
-  PUBLIC ws_datasets ws_engine ws_text nlohmann_json::nlohmann_json fmt::fmt
+  SOURCES child_process.cpp evaluate.cpp job.cpp loss.cpp measurement.cpp options.cpp report.cpp sweeps.cpp
+          transcripts.cpp windows.cpp
+  PUBLIC ws_eval_results ws_engine ws_plan
   PRIVATE ws_hub ws_terminal)
 
 add_executable(whisper_static_eval ../cli/eval_main.cpp)

@@ -1,8 +1,10 @@
 #include "csrc/eval/job.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "csrc/eval/child_process.h"
+#include "csrc/eval/loaded_model.h"
+#include "csrc/eval/output_file.h"
 #include "csrc/hub/hub.h"
 #include "csrc/text/languages.h"
 #include "graphs/host_limits.h"
@@ -10,6 +12,8 @@
 
 namespace ws {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr int64_t kBatchSize = 32;
 constexpr int64_t kCommonVoiceMaxLength = 225;
@@ -22,26 +26,8 @@ std::string data_set_language(const std::string& locale) {
       locale));
 }
 
-void check_memory(Job& job, const Side& side) {
-  EngineOptions engine = job.engine_options(side);
-  const int64_t available = job.free_bytes;
-  const int64_t needed = memory_needed(job.config, side.precision, engine, job.device);
-  if (needed <= available) return;
-  const int64_t slots = engine.slots;
-  while (engine.slots > 0 && memory_needed(job.config, side.precision, engine, job.device) > available) --engine.slots;
-  if (!job.options.batch_size && engine.slots >= job.dataset->size()) {
-    job.batch_size = job.dataset->size();  // the default's other slots would have stayed empty
-    return;
-  }
-  throw std::runtime_error(fmt::format("a batch of {} in {} needs {:.1f} GB of memory, but {:.1f} GB is available: {}",
-                                       slots, name(side.precision), static_cast<double>(needed) / 1e9,
-                                       static_cast<double>(available) / 1e9,
-                                       engine.slots > 0 ? fmt::format("use --batch-size {} or less", engine.slots)
-                                                        : "use a smaller model or precision"));
-}
-
-// In a child, because a process that has initialised CUDA cannot fork one that uses it.
-void choose_hardware(Job& job) {
+// In a child, because a process that has initialised CUDA cannot fork one that uses it. Returns the usual precision.
+Precision choose_hardware(Job& job) {
   const EvalOptions& options = job.options;
   const nlohmann::json found = in_child_process([&] {
     const auto [device, explanation] = choose_device(options.device);
@@ -59,47 +45,114 @@ void choose_hardware(Job& job) {
   found["free_bytes"].get_to(job.free_bytes);
   if (options.device == "auto") job.notes.push_back(found["explanation"]);
   job.threads = options.threads.value_or(usable_cores());
+  return found["precision"];
+}
 
-  const Precision usual = found["precision"];
+// --data-dir, --split and --max-samples describe the evaluated set, so they hold only if this is that one.
+std::shared_ptr<const Dataset> open_calibration(const Job& job) {
+  const std::string& name = job.options.calibration;
+  if (name.empty()) return nullptr;
+  if (name == job.options.dataset.name) return job.dataset;
+  try {
+    return open_dataset({.name = name});
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(std::string("--calibrate: ") + error.what());
+  }
+}
+
+void check_outputs(const Job& job, const Dataset* calibration) {
+  const EvalOptions& options = job.options;
+  std::vector<fs::path> taken = job.dataset->tables();
+  if (calibration != nullptr) std::ranges::copy(calibration->tables(), std::back_inserter(taken));
+  taken.insert(taken.end(), {options.compare_to, options.plan});
+  std::erase_if(taken, [](const fs::path& file) { return !is_regular_file(file); });
+  for (fs::path& file : taken) file = canonical(file);
+  for (const fs::path& output : {options.predictions, options.json, options.page}) {
+    if (output.empty() || OutputFile::is_stdout(output) || is_other(output)) continue;  // nothing to overwrite
+    OutputFile::check_writable(output);
+    const fs::path target = weakly_canonical(absolute(output));
+    if (std::ranges::count(taken, target) > 0) {
+      throw std::runtime_error(output.string() + " is also an input or another output, and would be overwritten");
+    }
+    taken.push_back(target);
+  }
+}
+
+// In a child, so that neither the probe nor the filling of the weights' cache counts towards a side's figures.
+void choose_sides(Job& job, const Dataset* calibration, Precision usual) {
+  const EvalOptions& options = job.options;
   job.ours = options.side;
-  job.ours.precision = options.precision.value_or(usual);
-  job.baseline = dynamic_baseline(
-      options.baseline_precision.value_or(is_quantized(job.ours.precision) ? usual : job.ours.precision));
+  job.plan = plan_from_json(in_child_process([&] {
+    const CheckedPlan checked = choose_plan(job.model_folder, job.device, job.threads,
+                                            {.precision = options.precision,
+                                             .thin_padding = options.thin_padding,
+                                             .file = options.plan,
+                                             .calibration = calibration ? calibration_speech(*calibration) : Speech()});
+    job.ours.plan = checked.plan;
+    if (is_quantized(checked.plan.precision)) const LoadedModel cached(job, job.ours);
+    return plan_to_json(checked);
+  }));
+  job.ours.plan = job.plan.plan;
+  const Precision ours = job.ours.plan.precision;
+  job.baseline = dynamic_baseline(options.baseline_precision.value_or(is_quantized(ours) ? usual : ours));
+}
+
+// Shrinks the default batch to a smaller data set if that makes it fit. Throws if the batch still does not.
+void fit_batch_to_memory(Job& job, const Side& side) {
+  EngineOptions engine = job.engine_options(side);
+  const auto bytes = [&] { return memory_needed(job.config, side.plan.precision, engine, job.device); };
+  const int64_t needed = bytes();
+  if (needed <= job.free_bytes) return;
+  while (engine.slots > 0 && bytes() > job.free_bytes) --engine.slots;
+  if (!job.options.batch_size && engine.slots >= job.dataset->size()) {
+    job.batch_size = job.dataset->size();  // the default's other slots would have stayed empty
+    return;
+  }
+  throw std::runtime_error(fmt::format("a batch of {} in {} needs {:.1f} GB of memory, but {:.1f} GB is available: {}",
+                                       job.batch_size, name(side.plan.precision), static_cast<double>(needed) / 1e9,
+                                       static_cast<double>(job.free_bytes) / 1e9,
+                                       engine.slots > 0 ? fmt::format("use --batch-size {} or less", engine.slots)
+                                                        : "use a smaller model or precision"));
 }
 
 }  // namespace
 
 Job::Job(EvalOptions options_in) : options(std::move(options_in)) {
+  check_limits_apply(options);
+  if (!options.page.empty() && options.baseline) options.ablate = true;
   if (!options.language.empty() && options.language != kDetect) language = language_code(options.language);
-  choose_hardware(*this);
+  if (!options.compare_to.empty()) stored.emplace(options.compare_to);
+  const Precision usual = choose_hardware(*this);
 
   dataset = open_dataset(options.dataset);
   notes.insert(notes.end(), dataset->notes().begin(), dataset->notes().end());
   if (options.language.empty() && !dataset->locale().empty()) language = data_set_language(dataset->locale());
+  const auto calibration = open_calibration(*this);
+  check_outputs(*this, calibration.get());
 
   model_folder = fetch_model(options.model);
   config = WhisperConfig::load(model_folder);
   const Checkpoint whole_files(model_folder);
   if (exists(model_folder / "normalizer.json")) spelling_file = model_folder / "normalizer.json";
-
-  config.tokens.prompt(language, options.task);
-  if (language.empty() && options.language != kDetect) {
-    for (const auto reader = dataset->read(); const auto clip = reader->next();) {
-      config.tokens.prompt(language_of(*clip), options.task);
-    }
-  }
+  for (const std::string& locale : dataset->clip_locales()) config.tokens.prompt(language_for(locale), options.task);
 
   max_length = options.max_length.value_or(
       dataset->is_common_voice() ? std::min(kCommonVoiceMaxLength, config.text_positions) : config.text_positions);
   batch_size = options.batch_size.value_or(kBatchSize);
-  check_options(config, engine_options(ours));
-  check_memory(*this, ours);
-  if (options.baseline) check_memory(*this, baseline);
+  check_options(config, engine_options(options.side));
+  if (stored) {
+    stored->check_clips(*dataset);
+    stored->check_conditions(conditions());
+    if (options.limits.max_loss_increase) stored->check_has_loss();
+  }
+
+  choose_sides(*this, calibration.get(), usual);
+  fit_batch_to_memory(*this, ours);
+  if (options.baseline) fit_batch_to_memory(*this, baseline);
 }
 
-std::string Job::language_of(const Clip& clip) const {
-  return language.empty() && options.language != kDetect && !clip.locale.empty() ? data_set_language(clip.locale)
-                                                                                 : language;
+std::string Job::language_for(const std::string& locale) const {
+  return language.empty() && options.language != kDetect && !locale.empty() ? data_set_language(locale) : language;
 }
 
 EngineOptions Job::engine_options(const Side& side) const {
@@ -109,6 +162,20 @@ EngineOptions Job::engine_options(const Side& side) const {
           .graphs = side.graph,
           .refill = side.refill,
           .encoder_clips = default_encoder_clips(device, batch_size)};
+}
+
+Conditions Job::conditions() const {
+  std::set<std::string> languages;
+  for (const std::string& locale : dataset->clip_locales()) {
+    const std::string code = language_for(locale);
+    languages.emplace(code.empty() ? kDetect : code);
+  }
+  return {.model = options.model,
+          .model_folder = canonical(model_folder),
+          .task = options.task == Task::kTranslate ? "translate" : "transcribe",
+          .requested_language = fmt::format("{}", fmt::join(languages, ",")),
+          .requested_normalizer = normalizer_kind_name(options.normalizer),
+          .max_length = max_length};
 }
 
 }  // namespace ws

@@ -5,19 +5,24 @@
 
 #include "csrc/engine/options.h"
 #include "csrc/eval/options.h"
+#include "csrc/eval/stored_run.h"
+#include "csrc/plan/checked_plan.h"
 
 namespace ws {
 
 struct Job {
+  // The first use of a checkpoint also probes it, in a process of its own, once all else has been checked.
   explicit Job(EvalOptions options);
 
-  // The code to prompt with, or empty to detect the language.
-  std::string language_of(const Clip& clip) const;
+  // The code to prompt a clip of this locale with, or empty to detect the language.
+  std::string language_for(const std::string& locale) const;
 
   EngineOptions engine_options(const Side& side) const;
+  Conditions conditions() const;
 
   EvalOptions options;
-  std::unique_ptr<Dataset> dataset;
+  std::shared_ptr<const Dataset> dataset;
+  std::optional<StoredRun> stored;
   std::filesystem::path model_folder;
   std::filesystem::path spelling_file;  // for the English normaliser; empty if the checkpoint has none
   WhisperConfig config;
@@ -28,6 +33,7 @@ struct Job {
   int threads = 1;
   int64_t batch_size = 0;
   int64_t max_length = 0;
+  CheckedPlan plan;  // of our side
   Side ours;
   Side baseline;
   std::vector<std::string> notes;  // choices that were made for the user

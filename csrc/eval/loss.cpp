@@ -29,7 +29,7 @@ void add_loss(const Job& job, const Side& side, const Whisper& model, const Toke
       const Clip clip = reader->next().value();
       if (!eligible[index]) continue;
       Request request{.id = index,
-                      .prompt = special.prompt(result.languages[index], job.options.task),
+                      .prompt = special.prompt(result.clips[index].language, job.options.task),
                       .forced = tokenizer.encode(clip.text)};
       request.forced.push_back(special.end);
       if (std::ssize(request.prompt) + std::ssize(request.forced) > options.max_length) continue;

@@ -5,8 +5,8 @@
 
 namespace ws {
 
-// Adds the teacher-forced loss of the raw reference and end token, prompted in `result.languages`. It leaves out the
-// clips that are not `eligible`, and references longer than the model's context.
+// Adds the teacher-forced loss of the raw reference and end token, prompted in the languages of `result.clips`. It
+// leaves out the clips that are not `eligible`, and references longer than the model's context.
 void add_loss(const Job& job, const Side& side, const Whisper& model, const Tokenizer& tokenizer,
               const std::vector<bool>& eligible, const std::string& label, Measurement& result);
 

@@ -3,37 +3,27 @@
 #include <fmt/format.h>
 
 #include "csrc/eval/child_process.h"
+#include "csrc/eval/loaded_model.h"
 #include "csrc/eval/loss.h"
 #include "csrc/eval/output_file.h"
 #include "csrc/eval/scorer.h"
+#include "csrc/eval/statistics.h"
 #include "csrc/eval/stopwatch.h"
 #include "csrc/eval/transcripts.h"
 #include "csrc/terminal/progress.h"
 
 namespace ws {
 
-// Found by argument-dependent lookup. Pairs keep the per-clip lists small.
-static void to_json(nlohmann::json& json, const ErrorCounts& counts) {
-  json = {counts.errors, counts.reference_length};
-}
-static void from_json(const nlohmann::json& json, ErrorCounts& counts) { counts = {json.at(0), json.at(1)}; }
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, words, characters, text_hashes, languages, kernels, failed, hit_limit,
-                                   split, tokens, audio_seconds, clock_seconds, latency_p50, latency_p95, setup_seconds,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, clips, worst, kernels, samples, failed, hit_limit, split, tokens,
+                                   audio_seconds, clock_seconds, latency_p50, latency_p95, setup_seconds,
                                    loading_seconds, peak_memory_bytes, peak_device_bytes, captures,
                                    captures_after_setup, replays, capture_seconds, loss_sum, loss_tokens, loss_clips,
                                    loss_seconds)
 
 namespace {
 
-// Interpolates between the two nearest ranks.
-double percentile(std::vector<double> values, double fraction) {
-  if (values.empty()) return 0;
-  std::ranges::sort(values);
-  const double rank = fraction * static_cast<double>(values.size() - 1);
-  const auto below = static_cast<size_t>(rank);
-  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], rank - static_cast<double>(below));
-}
+// The encoder is about half of a clip's work, and the clips in the slots are about half way through the rest.
+constexpr double kShareUnderWay = 0.75;
 
 nlohmann::ordered_json prediction(const Transcript& transcript) {
   nlohmann::ordered_json line = {{"audio_filepath", transcript.clip.audio_filepath},
@@ -59,12 +49,9 @@ std::vector<bool> decode_and_score(const Job& job, Engine& engine, const Tokeniz
 
   const auto record = [&](const Transcript& transcript) {
     if (predictions) predictions->write(prediction(transcript));
-    const std::string& language = first != nullptr ? first->languages[whole.size()] : transcript.language;
-    const auto [words, characters] = scorer.score(transcript.clip.text, transcript.text, language);
-    result.words.push_back(words);
-    result.characters.push_back(characters);
-    result.text_hashes.push_back(std::hash<std::string>()(transcript.text));
-    result.languages.push_back(language);
+    const std::string& language = first != nullptr ? first->clips[result.samples].language : transcript.language;
+    result.clips.push_back(scorer.score(transcript, language, result.worst));
+    ++result.samples;
     whole.push_back(transcript.error.empty() && transcript.windows == 1);
     if (!transcript.error.empty()) {
       ++result.failed;
@@ -80,7 +67,10 @@ std::vector<bool> decode_and_score(const Job& job, Engine& engine, const Tokeniz
     result.audio_seconds += transcript.duration;
     latencies.push_back(transcript.latency);
   };
-  const PassTimes times = transcribe_all(job, engine, tokenizer, record, [&](int64_t done) { progress->set(done); });
+  const auto show = [&](int64_t done, int64_t under_way) {
+    progress->set(done, kShareUnderWay * static_cast<double>(under_way));
+  };
+  const PassTimes times = transcribe_all(job, engine, tokenizer, record, show);
   result.clock_seconds = times.clock;
   result.loading_seconds = times.loading;
   result.latency_p50 = percentile(latencies, 0.5);
@@ -92,10 +82,8 @@ Measurement measure_here(const Job& job, const Side& side, const std::string& la
                          const Measurement* first) {
   Measurement result;
   const Stopwatch setup;
-  const Backend backend(
-      {.device = job.device, .kernels = side.kernels, .threads = job.threads, .precision = side.precision});
   const Tokenizer tokenizer(job.model_folder);
-  const Whisper model = Whisper::load(job.model_folder, *backend.ops, side.precision);
+  const auto [backend, model] = LoadedModel(job, side);
   std::optional<Engine> engine(std::in_place, model, job.engine_options(side));
   result.setup_seconds = setup.seconds();
   result.kernels = backend.ops->name();

@@ -4,18 +4,16 @@
 #include <nlohmann/json.hpp>
 
 #include "csrc/eval/job.h"
-#include "csrc/text/error_rate.h"
+#include "csrc/eval/worst_clips.h"
 
 namespace ws {
 
 struct Measurement {
-  // For each clip, in data set order.
-  std::vector<ErrorCounts> words;
-  std::vector<ErrorCounts> characters;
-  std::vector<uint64_t> text_hashes;
-  std::vector<std::string> languages;  // as scored; empty for a clip that failed before detection
+  std::vector<ClipScore> clips;  // in data set order
+  std::vector<WorstClip> worst;
 
   std::string kernels;
+  int64_t samples = 0;
   int64_t failed = 0;
   int64_t hit_limit = 0;
   int64_t split = 0;  // clips that took several windows
@@ -38,8 +36,10 @@ struct Measurement {
   int64_t loss_clips = 0;
   double loss_seconds = 0;
 
-  int64_t samples() const { return std::ssize(words); }
-  double samples_per_second() const { return static_cast<double>(samples() - failed) / clock_seconds; }
+  double samples_per_second() const { return static_cast<double>(samples - failed) / clock_seconds; }
+  Accuracy accuracy() const {
+    return {clips, loss_tokens > 0 ? std::optional(loss_sum / static_cast<double>(loss_tokens)) : std::nullopt};
+  }
 };
 
 // Measures `side` in a process of its own. The first side, for which `first` is null, writes the predictions and names

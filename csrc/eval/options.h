@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "csrc/datasets/dataset.h"
+#include "csrc/eval/gate.h"
 #include "csrc/text/normalizer.h"
 #include "kernels/backend.h"
 #include "models/kv_cache.h"
+#include "models/plan.h"
 
 namespace ws {
 
@@ -18,7 +20,7 @@ struct Side {
   bool graph = true;
   Kernels kernels = Kernels::kFused;
   bool refill = true;
-  Precision precision = Precision::kFp32;
+  Plan plan;
   bool operator==(const Side&) const = default;
 };
 
@@ -42,8 +44,11 @@ struct EvalOptions {
   std::string language;  // empty: from the data set, else detected; "auto": always detected
   Task task = Task::kTranscribe;
   std::string device = "auto";
-  Side side;  // but for its precision
+  Side side;  // but for its plan, which the next four choose as in PlanOptions
   std::optional<Precision> precision;
+  std::optional<bool> thin_padding;
+  std::filesystem::path plan;
+  std::string calibration;  // a data set
   std::optional<Precision> baseline_precision;
   std::optional<int64_t> batch_size;
   std::optional<int64_t> max_length;
@@ -52,7 +57,15 @@ struct EvalOptions {
   bool baseline = true;
   bool loss = true;
   bool ablate = false;
+  int repeat = 1;
+  std::filesystem::path compare_to;
+  Limits limits;
   std::filesystem::path predictions;
+  std::filesystem::path json;
+  std::filesystem::path page;
 };
+
+// Throws if a limit is not a sensible number, or if the options leave out the figure that it limits.
+void check_limits_apply(const EvalOptions& options);
 
 }  // namespace ws

@@ -1,4 +1,4 @@
-// A file of JSON values, each on disk as soon as it is written.
+// A file whose every piece is on disk as soon as it is written.
 #pragma once
 
 #include <cerrno>
@@ -33,7 +33,11 @@ class OutputFile {
 
   // A negative `indent` writes one line. File names need not be UTF-8, so bad bytes are replaced.
   void write(const nlohmann::ordered_json& value, int indent = -1) {
-    out_ << value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace) << '\n' << std::flush;
+    write_text(value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+  }
+
+  void write_text(std::string_view text) {
+    out_ << text << std::flush;
     check();
   }
 

@@ -3,8 +3,9 @@
 
 #include <map>
 
-#include "csrc/eval/job.h"
-#include "csrc/text/error_rate.h"
+#include "csrc/eval/transcripts.h"
+#include "csrc/eval/worst_clips.h"
+#include "csrc/text/languages.h"
 
 namespace ws {
 
@@ -22,13 +23,29 @@ class Scorer {
     return normalizers_.try_emplace(language, job_.options.normalizer, language, job_.spelling_file).first->second;
   }
 
-  // {words, characters}
-  std::pair<ErrorCounts, ErrorCounts> score(std::string_view reference, std::string_view text,
-                                            const std::string& spoken) {
+  // Also ranks the clip among the `worst`.
+  ClipScore score(const Transcript& transcript, const std::string& spoken, std::vector<WorstClip>& worst) {
     const Normalizer& normalize = normalizer(spoken);
-    const std::string wanted = normalize(reference);
-    const std::string got = normalize(text);
-    return {word_errors(wanted, got), character_errors(wanted, got)};
+    const std::string wanted = normalize(transcript.clip.text);
+    const std::string got = normalize(transcript.text);
+    const ErrorCounts words = word_errors(wanted, got);
+    const ErrorCounts characters = character_errors(wanted, got);
+    ClipScore score{.name = clip_name(transcript.clip),
+                    .reference_crc32 = crc32_of(transcript.clip.text),
+                    .transcript_crc32 = crc32_of(transcript.text),
+                    .language = spoken,
+                    .word_errors = words.errors,
+                    .reference_words = words.reference_length,
+                    .character_errors = characters.errors,
+                    .reference_characters = characters.reference_length,
+                    .loops = transcript.hit_limit || repeats_itself(transcript.tokens)};
+
+    const bool unspaced = is_unspaced(written_language(spoken));
+    const ErrorCounts& lead = unspaced ? characters : words;
+    rank({score.name, written_language(spoken), unspaced ? "cer" : "wer", lead.errors, lead.reference_length,
+          score.loops, transcript.clip.text, transcript.text, wanted, got},
+         worst);
+    return score;
   }
 
  private:

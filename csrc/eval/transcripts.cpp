@@ -19,7 +19,7 @@ constexpr size_t kWindowsAhead = 64;
 class Pass {
  public:
   Pass(const Job& job, Engine& engine, const Tokenizer& tokenizer,
-       const std::function<void(const Transcript&)>& deliver, const std::function<void(int64_t)>& progress)
+       const std::function<void(const Transcript&)>& deliver, const PassProgress& progress)
       : job_(job), engine_(engine), tokenizer_(tokenizer), deliver_(deliver), progress_(progress) {}
 
   std::optional<Request> next_window() {
@@ -65,9 +65,10 @@ class Pass {
     const Stopwatch loading;
     std::optional<ClipFeed::Item> item = feed_.next(clips_ahead_);
     if (!item) return false;
+    ++loaded_;
     Open& open = open_.emplace_back();
     Transcript& transcript = open.transcript;
-    transcript.language = job_.language_of(item->clip);
+    transcript.language = job_.language_for(item->clip.locale);
     windows_.clear();
     next_window_ = 0;
     try {
@@ -106,7 +107,8 @@ class Pass {
   }
 
   void finish_clip() {
-    progress_(++finished_);
+    ++finished_;
+    progress_(finished_, loaded_ - finished_);
     for (; !open_.empty() && open_.front().unfinished == 0; open_.pop_front()) deliver_(open_.front().transcript);
   }
 
@@ -114,7 +116,7 @@ class Pass {
   Engine& engine_;
   const Tokenizer& tokenizer_;
   const std::function<void(const Transcript&)>& deliver_;
-  const std::function<void(int64_t)>& progress_;
+  const PassProgress& progress_;
   ClipFeed feed_{*job_.dataset};
   size_t clips_ahead_ = engine_.is_asynchronous() ? 1 : 0;
 
@@ -125,6 +127,7 @@ class Pass {
   std::deque<Open> open_;
   std::map<int64_t, std::pair<Open*, size_t>> owners_;  // by request: its clip and window
   int64_t next_id_ = 0;
+  int64_t loaded_ = 0;
   int64_t finished_ = 0;
   double loading_seconds_ = 0;
   Stopwatch clock_;
@@ -132,7 +135,7 @@ class Pass {
 
 }  // namespace
 
-void warm_up(const Job& job, Engine& engine) {
+std::optional<FirstWindow> first_window(const Job& job) {
   for (const auto reader = job.dataset->read(); const auto clip = reader->next();) {
     std::vector<float> samples;
     try {
@@ -140,16 +143,22 @@ void warm_up(const Job& job, Engine& engine) {
     } catch (const std::runtime_error&) {
       continue;  // the timed pass reports it
     }
-    engine.admit({.window = {.samples = split_at_pauses(samples, job.config.window_samples()).front()},
-                  .prompt = job.config.tokens.prompt(job.language_of(*clip), job.options.task)});
-    while (!engine.idle()) engine.step();
-    return;
+    samples.resize(split_at_pauses(samples, job.config.window_samples()).front().size());
+    return FirstWindow{std::move(samples), job.language_for(clip->locale)};
   }
+  return std::nullopt;
+}
+
+void warm_up(const Job& job, Engine& engine) {
+  const std::optional<FirstWindow> first = first_window(job);
+  if (!first) return;
+  engine.admit(
+      {.window = {.samples = first->samples}, .prompt = job.config.tokens.prompt(first->language, job.options.task)});
+  while (!engine.idle()) engine.step();
 }
 
 PassTimes transcribe_all(const Job& job, Engine& engine, const Tokenizer& tokenizer,
-                         const std::function<void(const Transcript&)>& deliver,
-                         const std::function<void(int64_t)>& progress) {
+                         const std::function<void(const Transcript&)>& deliver, const PassProgress& progress) {
   Pass pass(job, engine, tokenizer, deliver, progress);
   drive(engine, [&] { return pass.next_window(); }, [&](Result result) { pass.finish_window(std::move(result)); });
   return pass.times();

@@ -26,12 +26,19 @@ struct PassTimes {
   double loading = 0;
 };
 
-// Decodes the first window of the first readable clip.
+// The first window of the first readable clip, and the language to prompt it with.
+struct FirstWindow {
+  std::vector<float> samples;
+  std::string language;
+};
+std::optional<FirstWindow> first_window(const Job& job);
+
+// Decodes that window.
 void warm_up(const Job& job, Engine& engine);
 
-// `progress` gets the number of finished clips.
+using PassProgress = std::function<void(int64_t finished_clips, int64_t clips_under_way)>;
+
 PassTimes transcribe_all(const Job& job, Engine& engine, const Tokenizer& tokenizer,
-                         const std::function<void(const Transcript&)>& deliver,
-                         const std::function<void(int64_t)>& progress);
+                         const std::function<void(const Transcript&)>& deliver, const PassProgress& progress);
 
 }  // namespace ws

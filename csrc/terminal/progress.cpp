@@ -68,7 +68,7 @@ class Progress::Line {
   }
   ~Line() { std::fputs("\r\033[K", stderr); }
 
-  void set(int64_t done) {
+  void set(int64_t done, double partly_done) {
     const Clock::time_point now = Clock::now();
     if (!first_ || done < first_->done) {
       first_ = {now, done};
@@ -78,9 +78,10 @@ class Progress::Line {
     drawn_ = now;
     std::string status = count(done);
     if (done > first_->done) {
-      const double rate = (done - first_->done) / std::chrono::duration<double>(now - first_->time).count();
+      const double work = done + partly_done;
+      const double rate = (work - first_->done) / std::chrono::duration<double>(now - first_->time).count();
       if (unit_ == kBytes) status += fmt::format(", {:.1f} MB/s", rate / 1e6);
-      if (done < total_) status += fmt::format(", ETA {}", format_duration((total_ - done) / rate));
+      if (done < total_) status += fmt::format(", ETA {}", format_duration((total_ - work) / rate));
     }
     draw(status);
   }
@@ -120,8 +121,8 @@ Progress::Progress(std::string label, int64_t total, Unit unit) {
 
 Progress::~Progress() = default;
 
-void Progress::set(int64_t done) {
-  if (line_) line_->set(done);
+void Progress::set(int64_t done, double partly_done) {
+  if (line_) line_->set(done, partly_done);
 }
 
 }  // namespace ws

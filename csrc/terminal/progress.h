@@ -21,7 +21,8 @@ class Progress {
 
   // Cheap enough to call for every item: it redraws at most ten times a second. For one thread at a time.
   // The rate is measured from the first call, so work that resumes half way gets a true estimate.
-  void set(int64_t done);
+  // `partly_done` is the work, in items, that has gone into unfinished ones. Only the estimate counts it.
+  void set(int64_t done, double partly_done = 0);
 
  private:
   class Line;

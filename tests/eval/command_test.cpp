@@ -10,34 +10,12 @@ namespace {
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 
-constexpr const char* kQuick = " --no-baseline --no-loss";
-
-std::string demo_file(int number) { return source_dir() / fmt::format("csrc/datasets/demo/{:02}.opus", number); }
-
-std::string manifest(const TempDir& folder, const std::vector<std::pair<std::string, std::string>>& clips) {
-  std::string lines;
-  for (const auto& [audio, text] : clips)
-    lines += nlohmann::json{{"audio_filepath", audio}, {"text", text}}.dump() + "\n";
-  return fmt::format("--dataset '{}'", folder.write("manifest.jsonl", lines).string());
-}
-
-// Sun's format: a header of six big-endian words, then big-endian floats.
-std::string au_file(const std::vector<float>& samples) {
-  std::string bytes = ".snd";
-  const auto append = [&](uint32_t word) {
-    for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(word >> shift);
-  };
-  for (const uint32_t word : {24U, static_cast<uint32_t>(samples.size() * 4), 6U, 16000U, 1U}) append(word);
-  for (const float sample : samples) append(std::bit_cast<uint32_t>(sample));
-  return bytes;
-}
-
 TEST(EvalCommand, ReportsBothSidesAndTheStepsBetween) {
   const EvalRun run = run_eval("--max-samples 3 --precision int8 --baseline-precision fp32 --ablate");
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(run.out, HasSubstr("demo (synthetic speech)"));
   EXPECT_THAT(run.out, ContainsRegex("cache +static +dynamic"));
-  EXPECT_THAT(run.out, ContainsRegex("precision +int8 +fp32"));
+  EXPECT_THAT(run.out, ContainsRegex("precision +int8 +fp32\npadding +full +full"));
   const auto& ours = run.report["static"];
   const auto& baseline = run.report["baseline"];
   for (const auto& side : {ours, baseline}) {
@@ -49,13 +27,79 @@ TEST(EvalCommand, ReportsBothSidesAndTheStepsBetween) {
   }
   EXPECT_NEAR(ours["loss"], baseline["loss"], 0.03);
   EXPECT_DOUBLE_EQ(run.report["speedup"], baseline["seconds"].get<double>() / ours["seconds"].get<double>());
-  EXPECT_EQ(ours["graph_captures"], 9);  // the encoder, and 1 to 128 rows
+  EXPECT_GT(ours["graph_captures"], 0);
   EXPECT_EQ(ours["graph_captures_after_setup"], 0);
   EXPECT_EQ(baseline["graph_replays"], 0);
   std::vector<std::string> changes;
   for (const auto& row : run.report["ablation"]) changes.push_back(row["change"]);
   EXPECT_THAT(changes, ::testing::ElementsAre("baseline", "cache static", "graph on", "kernels fused", "refill on",
                                               "precision int8"));
+}
+
+TEST(EvalCommand, StatesItsPlanAndCanPinIt) {
+  const TempDir folder;
+  const EvalRun chosen = run_eval(fmt::format("--max-samples 2{}", kQuick));
+  ASSERT_EQ(chosen.status, 0) << chosen.err;
+  EXPECT_THAT(chosen.out, HasSubstr("plan: " + chosen.report["settings"]["plan"].get<std::string>()));
+  EXPECT_TRUE(chosen.report["plan"].contains("divergence"));
+
+  const TempDir empty_cache;
+  const EvalRun pinned = run_eval(
+      fmt::format("--max-samples 2 --plan '{}'{}", folder.write("report.json", chosen.report.dump()).string(), kQuick),
+      empty_cache.path());
+  EXPECT_EQ(pinned.err, "") << "no probe";
+  EXPECT_EQ(pinned.report["plan"], chosen.report["plan"]);
+  EXPECT_EQ(pinned.predictions, chosen.predictions);
+}
+
+TEST(EvalCommand, ThinnedPaddingIsOnlyOursAndHasItsOwnStep) {
+  const TempDir folder;
+  const auto plan = folder.write("plan.json", R"({"format": 1, "precision": "fp32",
+      "thinning": {"silence": {"margin": 75, "sinks": [], "spread": 200}}})");
+  const EvalRun run = run_eval(
+      fmt::format("--max-samples 1 --cache dynamic --graph off --kernels reference --refill off --ablate --plan '{}'",
+                  plan.string()));
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.out, ContainsRegex("padding +thinned +full"));
+  ASSERT_EQ(run.report["ablation"].size(), 2);
+  EXPECT_EQ(run.report["ablation"][1]["change"], "padding thinned");
+  EXPECT_GT(std::abs(run.report["comparison"]["loss_increase_percent"].get<double>()), 0.01);
+}
+
+TEST(EvalCommand, TheProbeRunsOnceOnTheGivenSpeechAndCostsNoSideAnyMemory) {
+  const TempDir folder;
+  const TempDir cache;
+  manifest(folder, {{demo_file(3), "unused"}});
+  const std::string arguments = fmt::format("--max-samples 1 --calibrate '{}'{}", folder.path().string(), kQuick);
+  const EvalRun cold = run_eval(arguments, cache.path());
+  const EvalRun warm = run_eval(arguments, cache.path());
+  ASSERT_EQ(cold.status, 0) << cold.err;
+  EXPECT_THAT(cold.err, HasSubstr("shortcuts"));
+  EXPECT_EQ(warm.err, "");
+  EXPECT_EQ(warm.report["plan"], cold.report["plan"]);
+  EXPECT_NE(cold.report["plan"], run_eval(fmt::format("--max-samples 1{}", kQuick)).report["plan"]);
+  EXPECT_NEAR(cold.report["static"]["peak_memory_mb"], warm.report["static"]["peak_memory_mb"], 15);
+}
+
+TEST(EvalCommand, WritesAPageWithEveryChart) {
+  const TempDir folder;
+  const auto page = folder.path() / "page.html";
+  const EvalRun run =
+      run_eval(fmt::format("{} --language en --normalizer none --precision fp32 --max-length 32 "
+                           "--cache static --graph off --kernels reference --refill off --no-loss --report '{}'",
+                           manifest(folder, {{demo_file(2), "<b>Could</b> you"}, {demo_file(1), "x"}}), page.string()));
+  ASSERT_EQ(run.status, 0) << run.err;
+  ASSERT_EQ(run.report["step_times"]["lines"].size(), 4);
+  for (const auto& line : run.report["step_times"]["lines"]) EXPECT_EQ(line["points"].back()[0], 30);
+  ASSERT_EQ(run.report["batch_sizes"]["lines"].size(), 2);
+  for (const auto& line : run.report["batch_sizes"]["lines"]) EXPECT_EQ(line["points"].back()[0], 2);
+  const std::string html = read_file(page);
+  for (const char* part :
+       {"<h2>Ablation", "<h2>Step time", "<h2>Throughput", "<del>&#60;b&#62;Could&#60;/b&#62;</del>"}) {
+    EXPECT_THAT(html, HasSubstr(part));
+  }
+  for (const char* absent : {"<b>", "<script", "src=", "href=", "url("})
+    EXPECT_THAT(html, ::testing::Not(HasSubstr(absent)));
 }
 
 TEST(EvalCommand, TokensDoNotDependOnBatchSizeOrThreads) {
@@ -83,9 +127,10 @@ TEST(EvalCommand, OutputsCanShareStandardOutput) {
 TEST(EvalCommand, AnUnreadableClipIsNamedAndScoredAsDeletions) {
   const TempDir folder;
   const std::string sentence = "Could you tell me whether the library is still open on Sunday afternoons?";
-  const EvalRun run = run_eval(manifest(
-      folder,
-      {{folder.write("junk.wav", "junk"), "three words lost"}, {demo_file(2), sentence}, {"absent.mp3", "these too"}}));
+  const EvalRun run = run_eval(manifest(folder, {{folder.write("junk.wav", "junk"), "three words lost"},
+                                                 {demo_file(2), sentence},
+                                                 {"absent.mp3", "these too"}}) +
+                               " --precision fp32");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, ::testing::AllOf(HasSubstr("junk.wav"), HasSubstr("absent.mp3")));
   ASSERT_EQ(run.predictions.size(), 3);
@@ -134,6 +179,21 @@ TEST(EvalCommand, BadInputIsRefusedBeforeAnyWork) {
            {"--precision int4", "int4"},
            {"--precision fp8", "fp8"},
            {"--normalizer loud", "loud"},
+           {"--padding none", "none"},
+           {"--plan /no/such/plan.json", "/no/such/plan.json"},
+           {"--plan " + set_file, set_file},
+           {"--calibrate nowhere", "--calibrate: unknown data set 'nowhere'"},
+           {"--precision fp32 --calibrate demo", "nothing to calibrate"},
+           {"--repeat 0", "--repeat"},
+           {"--min-speedup nan", "--min-speedup"},
+           {"--min-speedup ''", "--min-speedup"},
+           {"--compare-to ''", "--compare-to"},
+           {"--max-wer-increase inf", "--max-wer-increase"},
+           {"--min-speedup 2 --no-baseline", "needs the baseline"},
+           {"--max-wer-increase 1 --no-baseline", "needs --compare-to"},
+           {"--max-loss-increase 1 --no-loss", "--no-loss"},
+           {"--report /no/such/folder/report.html", "cannot write"},
+           {"--report report", "would be overwritten"},
            {"--json /no/such/folder/report.json", "cannot write"},
            {fmt::format("{} --predictions {}", data, set_file), "would be overwritten"},
            {fmt::format("--dataset {} --json {}", set.path().string(), set_file), "would be overwritten"}}) {

@@ -7,8 +7,8 @@
 #include "csrc/eval/clip_feed.h"
 #include "csrc/eval/job.h"
 #include "csrc/eval/windows.h"
-#include "tests/support/files.h"
-#include "tests/support/models.h"
+#include "tests/eval/run_eval.h"
+#include "tests/support/environment.h"
 
 namespace ws {
 namespace {
@@ -58,7 +58,7 @@ TEST(ClipFeed, KeepsOrderAndContentWhenItDecodesAhead) {
 
 TEST(Ablation, SkipsSwitchesThatDoNotDiffer) {
   const Side ours{.cache = CacheKind::kDynamic, .refill = false};
-  const auto steps = ablation_steps(dynamic_baseline(ours.precision), ours);
+  const auto steps = ablation_steps(dynamic_baseline(ours.plan.precision), ours);
   ASSERT_EQ(steps.size(), 3);
   EXPECT_EQ(steps[1].change, "graph on");
   EXPECT_EQ(steps[1].side.kernels, Kernels::kReference);
@@ -76,9 +76,12 @@ TEST(ChildProcess, ReturnsItsResultOrItsFault) {
 }
 
 TEST(Job, TheBaselineIsQuantisedOnlyOnRequest) {
+  test::ScopedEnvironment environment;
+  environment.set("HF_HUB_CACHE", test::hub_cache().c_str());
+  environment.set("XDG_CACHE_HOME", WS_TEST_CACHE);
   const auto baseline_of = [](Precision ours) {
     return Job({.model = "openai/whisper-tiny", .device = "cpu", .precision = ours, .batch_size = 1})
-        .baseline.precision;
+        .baseline.plan.precision;
   };
   EXPECT_EQ(baseline_of(Precision::kFp32), Precision::kFp32);
   EXPECT_EQ(baseline_of(Precision::kInt8), default_precision(DeviceKind::kCpu));
@@ -92,7 +95,7 @@ TEST(Job, ABatchTooLargeForMemoryIsRefused) {
   auto config = nlohmann::json::parse(test::read_file(tiny / "config.json"));
   config["decoder_layers"] = 10'000;
   deep.write("config.json", config.dump());
-  EXPECT_THAT([&] { Job({.model = deep.path(), .batch_size = 64}); },
+  EXPECT_THAT([&] { Job({.model = deep.path(), .precision = Precision::kFp32, .batch_size = 64}); },
               ThrowsMessage<std::runtime_error>(HasSubstr("GB is available")));
 }
 
