@@ -25,7 +25,7 @@ struct Outcome {
 
 class TranscribeCommand : public testing::Test {
  protected:
-  static constexpr char kQuick[] = "--model tiny --device cpu --precision int8 --beam_size None";
+  static constexpr char kQuick[] = "--model tiny --device cpu --precision int8 --threads 1 --beam_size None";
 
   static std::filesystem::path clip(const std::string& name) {
     return source_dir() / "csrc/datasets/demo" / (name + ".opus");
