@@ -43,9 +43,9 @@ TEST(CommandLine, TheDefaultsAreThoseOfTheWhisperCommand) {
 TEST(CommandLine, TakesEveryFlagOfTheWhisperCommandInBothSpellings) {
   const std::string line =
       "a.wav --model small.en --model_dir models --device cuda:1 --output_dir out --output_format srt --verbose False "
-      "--task translate --language German --temperature 0.5 --best_of 3 --beam_size None --patience 2 "
+      "--task translate --language German --temperature 0 --best_of 3 --beam_size 2 --patience 2 "
       "--length_penalty 0.6 --suppress_tokens -1,7 --initial_prompt Hello --carry_initial_prompt True "
-      "--condition_on_previous_text False --fp16 False --temperature_increment_on_fallback 0.25 "
+      "--condition_on_previous_text False --fp16 False --temperature_increment_on_fallback 0.5 "
       "--compression_ratio_threshold None --logprob_threshold -0.5 --no_speech_threshold 0.3 --word_timestamps True "
       "--prepend_punctuations [( --append_punctuations ]) --highlight_words True --max_line_width 40 "
       "--max_line_count 2 --max_words_per_line 7 --threads 3 --clip_timestamps 1,2.5,9 "
@@ -63,14 +63,14 @@ TEST(CommandLine, TakesEveryFlagOfTheWhisperCommandInBothSpellings) {
     EXPECT_THAT(settings.item.writer_options(), testing::FieldsAre(true, true, 40, 2, 7));
     const auto o = std::get<TranscribeOptions>(settings.item.decoding());
     EXPECT_EQ(std::tie(o.task, o.language.name, o.best_of, o.beam_size, o.patience, o.length_penalty),
-              std::tuple(whisper_static::Task::kTranslate, "de", 3, std::nullopt, 2.0, 0.6));
+              std::tuple(whisper_static::Task::kTranslate, "de", 3, 2, 2.0, 0.6));
     EXPECT_EQ(std::tie(o.initial_prompt, o.carry_initial_prompt, o.condition_on_previous_text),
               std::tuple("Hello", true, false));
     EXPECT_EQ(std::tie(o.compression_ratio_threshold, o.logprob_threshold, o.no_speech_threshold),
               std::tuple(std::nullopt, -0.5, 0.3));
     EXPECT_EQ(std::tie(o.prepend_punctuations, o.append_punctuations, o.hallucination_silence_threshold),
               std::tuple("[(", "])", 2.0));
-    EXPECT_THAT(o.temperature, ElementsAre(0.5, 0.75, 1));
+    EXPECT_THAT(o.temperature, ElementsAre(0, 0.5, 1));
     EXPECT_THAT(o.suppress_tokens, ElementsAre(-1, 7));
     EXPECT_THAT(o.clip_timestamps, ElementsAre(1, 2.5, 9));
     EXPECT_EQ(settings.item.beams(), 3);
@@ -107,6 +107,13 @@ TEST(CommandLine, ReadsWhatArgparseReads) {
   const CommandLine line = parse_command_line({"--initial_prompt", "", "a b.wav", "--hotwords", "--x y"});
   EXPECT_THAT(line.inputs, ElementsAre("a b.wav"));
   EXPECT_EQ(line.settings.item.transcribe.hotwords, "--x y");
+}
+
+TEST(CommandLine, AsksOnlyForTheBeamsThatATryUses) {
+  EXPECT_EQ(decoding("--temperature_increment_on_fallback None").best_of, std::nullopt);
+  EXPECT_EQ(decoding("--temperature 0.5 --patience 2").patience, std::nullopt);
+  EXPECT_EQ(parse("a --temperature 0.5 --best_of 2").settings.item.beams(), 2);
+  EXPECT_EQ(parse("a --beam_size None --temperature_increment_on_fallback None").settings.item.beams(), 1);
 }
 
 TEST(CommandLine, TransformersNamesChooseItsDecoding) {

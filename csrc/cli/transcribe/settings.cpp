@@ -19,6 +19,13 @@ whisper_static::Options ItemSettings::decoding() const {
     const auto after = [&](int steps) { return transcribe.temperature[0] + steps * *temperature_increment; };
     for (int steps = 1; after(steps) < kHottest; ++steps) options.temperature.push_back(after(steps));
   }
+  // Beams that no try uses should take no memory.
+  const auto [coldest, hottest] = std::ranges::minmax(options.temperature);
+  if (hottest == 0) options.best_of.reset();
+  if (coldest > 0) {
+    options.beam_size.reset();
+    options.patience.reset();
+  }
   return options;
 }
 
@@ -31,10 +38,8 @@ output::WriterOptions ItemSettings::writer_options() const {
 
 int ItemSettings::beams() const {
   if (generates) return generate.num_beams;
-  const std::vector<double> temperatures = std::get<whisper_static::TranscribeOptions>(decoding()).temperature;
-  const auto [coldest, hottest] = std::ranges::minmax(temperatures);
-  return std::max(coldest == 0 ? transcribe.beam_size.value_or(1) : 1,
-                  hottest > 0 ? transcribe.best_of.value_or(1) : 1);
+  const auto options = std::get<whisper_static::TranscribeOptions>(decoding());
+  return std::max(options.beam_size.value_or(1), options.best_of.value_or(1));
 }
 
 }  // namespace ws::cli
