@@ -70,7 +70,7 @@ def for_whisper_cpp(checkpoint: Path, folder: Path) -> None:
             json.loads((checkpoint / "vocab.json").read_bytes()),
             safetensors.numpy.load_file(checkpoint / "model.safetensors").items(),
         )
-    for kind in ("q8_0", "q5_0", "q4_0"):
+    for kind in ("q8_0", "q4_0"):
         subprocess.run([PROGRAMS / "whisper-quantize", folder / "f16.bin", folder / f"{kind}.bin", kind], check=True)
 
 

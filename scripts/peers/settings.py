@@ -17,6 +17,6 @@ def best_settings(side: str, line: Line, threads: int, avx2: bool) -> Settings:
     if side == "faster-whisper":
         return Settings("int8", batch=8 if line.chunked else max(1, min(4, line.batch // streams)), streams=streams)
     if side == "whisper.cpp":
-        return Settings("q8_0")
+        return Settings("q4_0")  # twice as fast as q8_0, since ggml repacks it for its products
     has_bf16 = not avx2 and "bf16" in Path("/proc/cpuinfo").read_text()
     return Settings("bf16" if has_bf16 else "fp32", min(8, line.batch))
