@@ -15,9 +15,13 @@ KeptFrames keep_frames(const Thinning* thinning, int64_t audio_frames, int64_t w
       stands_for[frame] = 0;
     }
     const int64_t groups = std::min<int64_t>(thinning->spread, std::ssize(others));
+    // The groups grow with the square of their number, since frames differ most just after the audio.
+    const auto start = [&](int64_t group) {
+      return group + (std::ssize(others) - groups) * group / groups * group / groups * group / groups;
+    };
     for (int64_t group = 0; group < groups; ++group) {
-      const int64_t begin = group * std::ssize(others) / groups;
-      const int64_t end = (group + 1) * std::ssize(others) / groups;
+      const int64_t begin = start(group);
+      const int64_t end = start(group + 1);
       stands_for[others[(begin + end) / 2]] = end - begin;
     }
   }

@@ -12,7 +12,7 @@ namespace ws {
 struct Thinning {
   int32_t margin = 0;          // frames after the audio that are all kept
   std::vector<int32_t> sinks;  // ascending
-  int32_t spread = 0;          // evenly spaced frames that stand for the rest
+  int32_t spread = 0;          // frames that stand for the rest, ever further apart
   bool operator==(const Thinning&) const = default;
 };
 

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Raise it when a change to the probe, its speech or the kernels' arithmetic could change a plan.
-constexpr int kProbeVersion = 2;
+constexpr int kProbeVersion = 3;
 
 // Of two small tensors that any training moves, rounded so that a copy in another float type has the same.
 std::string fingerprint(const fs::path& model_folder, const WhisperConfig& config) {

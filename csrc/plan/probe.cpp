@@ -17,14 +17,18 @@ constexpr std::array kPaddings = {Padding::kSilence, Padding::kZeroFeatures};
 struct Level {
   int32_t margin, sinks, spread;
 };
-constexpr std::array<Level, 4> kLevels = {{{40, 72, 40}, {75, 112, 72}, {100, 224, 160}, {150, 384, 352}}};
+constexpr std::array<Level, 4> kLevels = {{{8, 72, 72}, {20, 104, 104}, {40, 192, 192}, {80, 352, 384}}};
 constexpr int64_t kUsualWindow = 1500;
 
 // Clips are cut to these parts of a window in turn. Long ones alone have no padding, and would pass any thinning.
 constexpr std::array<size_t, 4> kWindowParts = {4, 2, 4, 1};
 
-// Of the products, how many sixty-fourths stay in 16 bits.
-constexpr std::array<int64_t, 6> kSpared = {0, 1, 2, 4, 8, 16};
+// How many sixty-fourths of the products stay in 16 bits: of those with the largest errors, and of the encoder's first.
+// The first ones' errors look small, but every later layer inherits them, and a deep encoder can amplify them.
+struct Spared {
+  int64_t worst, earliest;
+};
+constexpr std::array<Spared, 7> kSpared = {{{0, 0}, {1, 0}, {0, 2}, {0, 4}, {4, 4}, {4, 12}, {12, 12}}};
 
 // The work for a clip that fills a fifth of the window, in multiplications of 8 bits. Those of 16 bits count twice.
 // A step's weights are mostly waited for, so 30 tokens are priced as 150 rows.
@@ -66,22 +70,20 @@ class Probe {
     weight_ = 1;
   }
 
-  // Spares more and more layers, until that alone would cost more than the best plan so far.
+  // A candidate is not tried if it would cost more than the best so far even with the fewest frames.
   CheckedPlan search() {
     CheckedPlan best{.plan = exact_.plan};
-    const auto consider = [&](Plan plan) {
+    const auto could_win = [&](Plan plan) {
       for (const auto& [padding, levels] : levels_) plan.thinning[padding] = levels.front();
-      if (cost(model(plan)) >= cost(model(best.plan))) return false;
-      const std::optional<CheckedPlan> found = thinnest(plan);
-      if (found && cost(model(found->plan)) < cost(model(best.plan))) best = *found;
-      return !found || found->plan != plan;
+      return cost(model(plan)) < cost(model(best.plan));
     };
-    if (options_.quantized != nullptr) {
-      for (const int64_t share : kSpared) {
-        Plan plan = options_.quantized->plan;
-        if (share > 0) plan.unquantized = most_harmed(share);
-        if (!consider(plan)) return best;
-      }
+    const auto consider = [&](const Plan& plan) {
+      const std::optional<CheckedPlan> found = could_win(plan) ? thinnest(plan) : std::nullopt;
+      if (found && cost(model(found->plan)) < cost(model(best.plan))) best = *found;
+    };
+    for (const Spared& spared : kSpared) {
+      if (options_.quantized == nullptr || !could_win(options_.quantized->plan)) break;
+      consider(sparing(spared));
     }
     consider(exact_.plan);
     return best;
@@ -115,34 +117,42 @@ class Probe {
     }
   }
 
-  std::set<std::string> most_harmed(int64_t sixty_fourths) {
-    if (harms_.empty()) {
+  Plan sparing(const Spared& spared) {
+    if (spared.worst > 0 && harms_.empty()) {
       harms_ = rank_harm(exact_, *options_.quantized, probe_request(exact_.config, speech_.front(), kPaddings[0]));
     }
-    std::set<std::string> products;
-    for (int64_t i = 0; i * 64 < sixty_fourths * std::ssize(harms_); ++i) products.insert(harms_[i].product);
-    return products;
+    Plan plan = options_.quantized->plan;
+    WhisperWeights weights = exact_;
+    const auto products = weights.products();
+    for (int64_t i = 0; i < std::ssize(products); ++i) {
+      if (i * 64 < spared.worst * std::ssize(products)) plan.unquantized.insert(harms_[i].product);
+      if (i * 64 < spared.earliest * std::ssize(products)) plan.unquantized.insert(products[i].first);
+    }
+    return plan;
   }
 
-  // `plan` with the fewest frames that pass, for each kind of padding; nothing if all of them fail too.
+  // `plan` with the fewest frames that pass, for each kind of padding; nothing if it fails with all of them too.
   std::optional<CheckedPlan> thinnest(const Plan& plan) {
     CheckedPlan checked{.plan = plan};
     for (const Padding padding : kPaddings) {
-      const auto passes = [&] {
-        if (!is_quantized(plan.precision) && !checked.plan.thinning.contains(padding)) return true;
-        const double divergence = judges_.at(padding).divergence(model(checked.plan), options_.limit);
+      // Adopts that thinning, or none, if it passes.
+      const auto passes = [&](const Thinning* thinning) {
+        Plan trial = checked.plan;
+        if (thinning != nullptr) trial.thinning[padding] = *thinning;
+        if (thinning == nullptr && trial.precision == exact_.plan.precision) return true;
+        const double divergence = judges_.at(padding).divergence(model(trial), options_.limit);
         if (getenv("V"))
-          fprintf(stderr, "%s: %s %.5f\n", name(padding), describe(checked, padding).c_str(), divergence);
-        if (divergence <= options_.limit) checked.divergence[padding] = divergence;
-        return divergence <= options_.limit;
+          fprintf(stderr, "%s: %s %.5f\n", name(padding), describe({trial}, padding).c_str(), divergence);
+        if (divergence > options_.limit) return false;
+        checked.plan = trial;
+        checked.divergence[padding] = divergence;
+        return true;
       };
-      const auto passes_thinned = [&](const Thinning& level) {
-        checked.plan.thinning[padding] = level;
-        return passes();
-      };
-      if (options_.thin && std::ranges::any_of(levels_.at(padding), passes_thinned)) continue;
-      checked.plan.thinning.erase(padding);
-      if (!passes()) return std::nullopt;
+      if (options_.thin && passes(&levels_.at(padding).front())) continue;
+      if (!passes(nullptr)) return std::nullopt;
+      for (size_t i = 1; options_.thin && i < kLevels.size(); ++i) {
+        if (passes(&levels_.at(padding)[i])) break;
+      }
     }
     return checked;
   }
