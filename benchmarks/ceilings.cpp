@@ -19,11 +19,12 @@ HWY_BEFORE_NAMESPACE();
 namespace ws::cpu::HWY_NAMESPACE {
 
 // The products' own tile on operands in the first-level cache. Returns the operations done.
+template <class B>
 int64_t multiply_hot(Type type) {
   constexpr int64_t kWords = 128;
   constexpr int64_t kRounds = 20'000;
   int64_t operations = 0;
-  with_operand_type(type, [&]<class T>(T) HWY_ATTR {
+  with_operand_type<B>(type, [&]<class T>(T) HWY_ATTR {
     constexpr int64_t kInputs = kWords * sizeof(uint32_t) / sizeof(T);
     HWY_ALIGN T x[kTileRows<T> * kInputs] = {};
     HWY_ALIGN uint32_t weights[kWords * kStrip] = {};
@@ -52,7 +53,9 @@ int64_t read_all(const int32_t* words, int64_t count) {
   return kStreams * length * int64_t{sizeof(int32_t)};
 }
 
-auto ceiling_table() { return std::pair(&multiply_hot, &read_all); }
+auto ceiling_table(const Isa& isa) {
+  return with_byte_type(isa, []<class B>(B) HWY_ATTR { return std::pair(&multiply_hot<B>, &read_all); });
+}
 
 }  // namespace ws::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -168,7 +168,7 @@ void store_page(const Pages& pool, int64_t page, int64_t head, const Matrix& k, 
 
 }  // namespace
 
-CrossKernels cross_table() { return {store_page, attend_cross}; }
+CrossKernels cross_table(const Isa& /*isa*/) { return {store_page, attend_cross}; }
 
 }  // namespace ws::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -143,7 +143,7 @@ void attend_any(const HeadArgs& args, Range queries) {
 
 }  // namespace
 
-EncoderKernels encoder_table() { return {pack_any_head, attend_any}; }
+EncoderKernels encoder_table(const Isa& /*isa*/) { return {pack_any_head, attend_any}; }
 
 }  // namespace ws::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

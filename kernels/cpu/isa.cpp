@@ -8,11 +8,20 @@
 
 namespace ws::cpu {
 
+static bool has_vex_vnni() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avxvnni");
+#else
+  return false;
+#endif
+}
+
 std::vector<Isa> supported_isas() {
   constexpr Isa kAll[] = {
       {"avx512-bf16", HWY_AVX3_ZEN4, true},
       {"avx512-vnni", HWY_AVX3_DL, false},
       {"avx512", HWY_AVX3, false},
+      {"avx2-vnni", HWY_AVX2, false, true},
       {"avx2", HWY_AVX2, false},
       {"sse2", HWY_SSE2, false},
       {"neon-bf16", HWY_NEON_BF16, true},
@@ -23,7 +32,7 @@ std::vector<Isa> supported_isas() {
   if ((supported & HWY_AVX3_SPR) != 0) supported |= HWY_AVX3_ZEN4;
   std::vector<Isa> isas;
   for (const Isa& isa : kAll) {
-    if ((supported & HWY_TARGETS & isa.target) != 0) isas.push_back(isa);
+    if ((supported & HWY_TARGETS & isa.target) != 0 && (!isa.vex_vnni || has_vex_vnni())) isas.push_back(isa);
   }
   return isas;
 }

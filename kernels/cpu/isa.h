@@ -15,6 +15,7 @@ struct Isa {
   std::string_view name;
   int64_t target;  // Highway's
   bool multiplies_bf16;
+  bool vex_vnni = false;  // VNNI on 256 bits, without AVX-512
 };
 
 // Those that this processor runs, best first.

@@ -35,7 +35,7 @@ struct PrepareArgs {
   const float* gain = nullptr;
   const float* bias = nullptr;
   float* scales = nullptr;  // int8: [rows]
-  bool is_weight = false;   // int8 weights stay signed where activations are offset to unsigned
+  bool offset_to_unsigned = false;
 };
 
 struct ProductArgs {
@@ -98,6 +98,7 @@ using SelfKernel = void (*)(const SelfArgs& args);
 
 struct ProductKernels {
   int panel;
+  bool unsigned_activations;  // int8 weights stay signed
   void (*prepare)(const PrepareArgs& args, Range rows);
   void (*multiply)(const ProductArgs& args, Range rows, Range strips);
 };

@@ -83,9 +83,8 @@ Weight CpuOps::pack_linear(const at::Tensor& matrix_in, const at::Tensor& bias, 
       const int64_t first = panel * width;
       const int64_t count = std::min<int64_t>(width, outputs - first);
       float* scales = is_quantized(precision) ? pointer<float>(weight.scales) + first : nullptr;
-      product_.prepare(
-          {.x = matrix(source, first), .out = matrix(rows), .width = inputs, .scales = scales, .is_weight = true},
-          {0, count});
+      product_.prepare({.x = matrix(source, first), .out = matrix(rows), .width = inputs, .scales = scales},
+                       {0, count});
       auto* packed = static_cast<uint32_t*>(address(weight.values, panel));
       for (int64_t r = 0; r < count; ++r) {
         const auto* row = static_cast<const int8_t*>(address(rows, r));
@@ -151,7 +150,8 @@ void CpuOps::linear(const at::Tensor& out, const at::Tensor& x, const Weight& we
                          .width = weight.inputs,
                          .gain = pointer<float>(fusion.norm.gain),
                          .bias = pointer<float>(fusion.norm.bias),
-                         .scales = pointer<float>(scales)};
+                         .scales = pointer<float>(scales),
+                         .offset_to_unsigned = product_.unsigned_activations};
   if (x.size(0) <= kThinRows && operands.nbytes() <= kThinBytes && out.data_ptr() != x.data_ptr()) {
     return launch_thin_product(out, x, args, weight, fusion);
   }

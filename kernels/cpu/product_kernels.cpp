@@ -85,7 +85,7 @@ HWY_INLINE void write_operands(const PrepareArgs& args, int64_t r, const Read& r
     poison += scratch[i] * 0;
   }
   const float scale = hn::ReduceMax(kF, largest) / kInt8Limit + poison;
-  round_to_int8(scratch, scale, args.out.row<int8_t>(r), args.width, kUnsignedActivations && !args.is_weight);
+  round_to_int8(scratch, scale, args.out.row<int8_t>(r), args.width, args.offset_to_unsigned);
   args.scales[r] = scale / std::sqrt(float{kRotation});
 }
 
@@ -142,9 +142,9 @@ HWY_INLINE void finish_tile(const ProductArgs args, const Sum<T>* sums, Range ro
 #pragma GCC unroll 4
     for (int v = 0, i = 0; v < kTileVectors; ++v, i += kLanes) {
       y[v] = load(args.bias + column + i);
-      if constexpr (std::is_same_v<T, int8_t>) {
+      if constexpr (sizeof(T) == 1) {
         Ints sum = hn::Load(kI, sums + i);
-        if constexpr (kUnsignedActivations) sum -= hn::ShiftLeft<7>(hn::LoadU(kI, args.sums + column + i));
+        if constexpr (std::is_unsigned_v<T>) sum -= hn::ShiftLeft<7>(hn::LoadU(kI, args.sums + column + i));
         y[v] = hn::MulAdd(hn::ConvertTo(kF, sum), splat(args.x_scales[r]) * load(args.scales + column + i), y[v]);
       } else {
         y[v] += load(sums + i);
@@ -196,8 +196,9 @@ HWY_NOINLINE void multiply_block(const ProductArgs& args, Range rows, Range stri
   }
 }
 
+template <class B>
 void multiply(const ProductArgs& args, Range rows, Range strips) {
-  with_operand_type(args.x.type, [&]<class T>(T) HWY_ATTR {
+  with_operand_type<B>(args.x.type, [&]<class T>(T) HWY_ATTR {
     with_float_type(args.out.type, [&]<class Out>(Out) HWY_ATTR {
       (args.gelu ? multiply_block<T, Out, true> : multiply_block<T, Out, false>)(args, rows, strips);
     });
@@ -206,7 +207,11 @@ void multiply(const ProductArgs& args, Range rows, Range strips) {
 
 }  // namespace
 
-ProductKernels product_table() { return {kTileColumns, prepare, multiply}; }
+ProductKernels product_table(const Isa& isa) {
+  return with_byte_type(isa, []<class B>(B) HWY_ATTR {
+    return ProductKernels{kTileColumns, std::is_unsigned_v<B>, prepare, multiply<B>};
+  });
+}
 
 }  // namespace ws::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

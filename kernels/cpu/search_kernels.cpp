@@ -85,7 +85,7 @@ void top(const float* logits, TokenRange tokens, int count, Candidate* best) {
 
 }  // namespace
 
-SearchKernels search_table() { return {summarize, top}; }
+SearchKernels search_table(const Isa& /*isa*/) { return {summarize, top}; }
 
 }  // namespace ws::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

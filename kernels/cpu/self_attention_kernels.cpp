@@ -95,7 +95,7 @@ void attend_self(const SelfArgs& args) {
 
 }  // namespace
 
-SelfKernel self_table() { return attend_self; }
+SelfKernel self_table(const Isa& /*isa*/) { return attend_self; }
 
 }  // namespace ws::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

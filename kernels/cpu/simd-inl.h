@@ -23,9 +23,9 @@
                                                    {HWY_AVX2, HWY_CHOOSE_AVX2(function)},            \
                                                    {HWY_NEON_BF16, HWY_CHOOSE_NEON_BF16(function)}}; \
   for (const auto& [target, version] : versions) {                                                   \
-    if (target == (isa).target && version) return version();                                         \
+    if (target == (isa).target && version) return version(isa);                                      \
   }                                                                                                  \
-  return HWY_STATIC_DISPATCH(function)()
+  return HWY_STATIC_DISPATCH(function)(isa)
 
 HWY_BEFORE_NAMESPACE();
 namespace ws::cpu::HWY_NAMESPACE {
@@ -88,9 +88,9 @@ HWY_INLINE void with_float_type(Type type, const Body& body) {
   type == Type::kF32 ? body(float{}) : body(Bf16{});
 }
 
-template <class Body>
+template <class B = int8_t, class Body>
 HWY_INLINE void with_operand_type(Type type, const Body& body) {
-  type == Type::kI8 ? body(int8_t{}) : with_float_type(type, body);
+  type == Type::kI8 ? body(B{}) : with_float_type(type, body);
 }
 
 template <class... Lower>

@@ -20,20 +20,28 @@ namespace ws::cpu::HWY_NAMESPACE {
 inline constexpr int kTileVectors = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
 inline constexpr int kTileColumns = kTileVectors * kLanes;
 
-// VNNI multiplies unsigned by signed bytes, so activations carry an offset of 128 there.
-inline constexpr bool kUnsignedActivations = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL;
+// The type of 8-bit activations. VNNI multiplies unsigned by signed bytes, so they carry an offset of 128 there.
+using Byte = std::conditional_t<HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL, uint8_t, int8_t>;
+
+// Calls body(Byte{}). Highway has no target for AVX2 with VNNI, so that is told apart here, by unsigned bytes.
+template <class Body>
+HWY_INLINE auto with_byte_type([[maybe_unused]] const Isa& isa, const Body& body) {
+#if HWY_TARGET == HWY_AVX2
+  if (isa.vex_vnni) return body(uint8_t{});
+#endif
+  return body(Byte{});
+}
 
 template <class T>
 inline constexpr bool kOneInstruction =
-    std::is_same_v<T, float> ||
-    (std::is_same_v<T, Bf16> ? HWY_NATIVE_DOT_BF16 : kUnsignedActivations || HWY_TARGET == HWY_NEON_BF16);
+    std::is_same_v<T, Bf16> ? HWY_NATIVE_DOT_BF16 : !std::is_same_v<T, int8_t> || HWY_TARGET == HWY_NEON_BF16;
 
 // A dot product made of several instructions needs registers for its parts.
 template <class T>
 inline constexpr int kTileRows = kOneInstruction<T> ? 6 : 4;
 
 template <class T>
-using Sum = std::conditional_t<std::is_same_v<T, int8_t>, int32_t, float>;
+using Sum = std::conditional_t<sizeof(T) == 1, int32_t, float>;
 
 // In each lane, sum + the dot product of one word of x with one word of w.
 template <class T, class V>
@@ -49,8 +57,13 @@ HWY_INLINE V dot(Ints x_words, Ints w_words, V sum) {
   } else if constexpr (std::is_same_v<T, Bf16>) {
     sum = hn::MulAdd(hn::PromoteEvenTo(kF, x), hn::PromoteEvenTo(kF, w), sum);
     return hn::MulAdd(hn::PromoteOddTo(kF, x), hn::PromoteOddTo(kF, w), sum);
-  } else if constexpr (kUnsignedActivations) {
-    return hn::SumOfMulQuadAccumulate(kI, hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), x), w, sum);
+  } else if constexpr (std::is_same_v<T, uint8_t>) {
+#if HWY_TARGET == HWY_AVX2
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(x.raw), "x"(w.raw));
+    return sum;
+#else
+    return hn::SumOfMulQuadAccumulate(kI, x, hn::BitCast(hn::RebindToSigned<decltype(d)>(), w), sum);
+#endif
   } else if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) {
     // Pairs are added in 16 bits with saturation. With the sign moved to x, 2 * 127 * 127 fits.
     const hn::Repartition<int16_t, decltype(d)> d16;
