@@ -2,6 +2,8 @@
 
 #include <ATen/Parallel.h>
 
+#include <set>
+
 #include "kernels/cpu/cpu_ops.h"
 #include "kernels/cuda/device.h"
 #include "kernels/reference/reference_ops.h"
@@ -37,9 +39,15 @@ std::string gpu_identity() {
 void open_cuda(Backend& backend, const BackendOptions& options, Precision precision) {
   at::set_num_threads(options.threads);
   backend.stream = make_cuda_stream();
-  backend.ops = options.kernels == Kernels::kFused
-                    ? checked_ops(make_cuda_ops(*backend.stream), {.device = gpu_identity(), .precision = precision})
-                    : make_cuda_reference_ops(*backend.stream);
+  if (options.kernels != Kernels::kFused) {
+    backend.ops = make_cuda_reference_ops(*backend.stream);
+    return;
+  }
+  backend.ops = make_cuda_ops(*backend.stream);
+  // Beside a quantised precision, the probe's exact path and the layers that a plan spares are in 16 bits.
+  for (const Precision used : std::set{precision, backend.ops->float_precision(precision)}) {
+    backend.ops = checked_ops(std::move(backend.ops), {.device = gpu_identity(), .precision = used});
+  }
 }
 #endif
 

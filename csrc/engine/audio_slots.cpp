@@ -18,13 +18,19 @@ AudioSlots::AudioSlots(const Whisper& model, const EngineOptions& options, Graph
       graphs_(stream_, options.graphs, stats,
               [this](const EncoderShape& shape) { encoder_.forward(shape, cache_, alignment_); }),
       owners_(cache_.front().table.pages.numel(), kFree) {
-  // Warming up harms nothing: no clip of a pass has frames yet, and the stem's silence is never encoded.
-  for (const EncoderShape& shape : encoder_.shapes()) graphs_.prepare(shape);
-  if (!stream_.needs_warm_up()) return;
-  const std::vector<float> silence(model.config.window_samples());
+  // Warming up harms nothing: its clips are silence, bound for idle slots. Whole passes get real clips, because a
+  // library's attention is chosen by what it makes of its first input.
+  const std::vector<float> silence(stream_.needs_warm_up() ? model.config.window_samples() : 0);
   for (int64_t count = std::ssize(silence); count > 0; count -= WhisperStem::kFrameStep * kHopSize) {
     encoder_.add_clip({.samples = std::span(silence).first(count)}, 0);
     encoder_.close_pass();
+  }
+  for (const EncoderShape& shape : encoder_.shapes()) {
+    const int64_t clips = shape.whole && !silence.empty() ? shape.rows / model.config.audio_frames : 0;
+    for (int64_t i = 0; i < clips; ++i)
+      encoder_.add_clip({.samples = silence}, static_cast<int32_t>(i % options.slots));
+    encoder_.close_pass();
+    graphs_.prepare(shape);
   }
 }
 

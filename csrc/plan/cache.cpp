@@ -1,11 +1,12 @@
 #include "csrc/plan/cache.h"
 
 #include <ATen/ops/arange.h>
+#include <fcntl.h>
 #include <fmt/ranges.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "csrc/plan/tensor_file.h"
@@ -15,6 +16,9 @@ namespace ws {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Raise it when the order or the meaning of an entry's tensors changes.
+constexpr int kCacheFormat = 1;
 
 void add_tensors(std::vector<at::Tensor*>& all, Weight& weight) {
   all.insert(all.end(), {&weight.values, &weight.bias, &weight.scales, &weight.sums, &weight.fp32_bias});
@@ -60,8 +64,8 @@ std::string packing_version(Ops& ops, const Plan& plan) {
 }
 
 void write_entry(const fs::path& file, const nlohmann::json& header, const std::vector<at::Tensor*>& tensors) {
-  if (file.empty()) return;
   try {
+    if (file.empty()) throw std::runtime_error("neither XDG_CACHE_HOME nor HOME names a folder for the cache");
     write_tensor_file(file, header, tensors);
   } catch (const std::runtime_error& error) {
     fmt::print(stderr, "warning: {}, so this work will be done at every start\n", error.what());
@@ -86,7 +90,20 @@ ModelCache::ModelCache(const fs::path& model_folder, const fs::path& cache_folde
     version_ += fmt::format("{} {} {}.{}\n", file.filename().string(), status.st_size, status.st_ctim.tv_sec,
                             status.st_ctim.tv_nsec);
   }
-  version_ = digest(version_);
+  version_ = fmt::format("{} {}", kCacheFormat, digest(version_));
+}
+
+// It only saves work, so a folder that cannot be locked is no fault.
+std::shared_ptr<void> ModelCache::lock() const {
+  std::error_code ignored;
+  create_directories(folder_, ignored);
+  const int descriptor = open(folder_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return nullptr;
+  if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    fmt::print(stderr, "Waiting for another process that is preparing this checkpoint\n");
+    flock(descriptor, LOCK_EX);
+  }
+  return {nullptr, [descriptor](void*) { close(descriptor); }};
 }
 
 fs::path ModelCache::entry(const std::string& subject, const char* extension) const {

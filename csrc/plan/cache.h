@@ -18,6 +18,9 @@ class ModelCache {
  public:
   ModelCache(const std::filesystem::path& model_folder, const std::filesystem::path& cache_folder);
 
+  // Waits until no other process is filling this checkpoint's entries, and keeps them out while the result lives.
+  [[nodiscard]] std::shared_ptr<void> lock() const;
+
   // `question` is everything besides the checkpoint that the plan depends on.
   std::optional<CheckedPlan> read_plan(const std::string& question) const;
   void write_plan(const std::string& question, const CheckedPlan& checked) const;

@@ -9,8 +9,6 @@
 namespace ws {
 namespace {
 
-constexpr size_t kClipsAtOnce = 6;
-
 // Shows each distribution that the model predicts, before any rule has touched it.
 class Predictions final : public Watcher {
  public:
@@ -37,8 +35,8 @@ class Predictions final : public Watcher {
 
 Judge::Judge(const Whisper& exact, const std::vector<Request>& requests, std::function<void()> tick)
     : cases_(requests.size()), tick_(std::move(tick)) {
-  for (size_t first = 0; first < requests.size(); first += kClipsAtOnce) {
-    const auto group = std::span(requests).subspan(first, std::min(kClipsAtOnce, requests.size() - first));
+  for (size_t first = 0; first < requests.size(); first += kProbeClipsAtOnce) {
+    const auto group = std::span(requests).subspan(first, std::min(kProbeClipsAtOnce, requests.size() - first));
     Predictions predictions(exact, [&](int32_t request, int32_t position, const at::Tensor& log_probs) {
       cases_[first + request].log_probs[position] = log_probs;
       ++tokens_;

@@ -9,6 +9,8 @@
 
 namespace ws {
 
+inline constexpr size_t kProbeClipsAtOnce = 6;
+
 class Judge {
  public:
   // Transcribes the requests, whose audio must outlive the judge. `tick` is called for each clip, here and later.

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "csrc/engine/options.h"
 #include "csrc/plan/cache.h"
+#include "csrc/plan/judge.h"
 #include "csrc/plan/probe.h"
 #include "csrc/terminal/progress.h"
 #include "kernels/self_check.h"
@@ -15,15 +17,22 @@ namespace {
 namespace fs = std::filesystem;
 
 // Raise it when a change to the probe, its speech or the kernels' arithmetic could change a plan.
-constexpr int kProbeVersion = 3;
+constexpr int kProbeVersion = 4;
 
-// Of two small tensors that any training moves, rounded so that a copy in another float type has the same.
+// The built-in speech is added to fewer of the user's clips than this, whose few tokens could pass anything.
+constexpr size_t kFewestClips = 12;
+
+// Of a few values that training moves, through adapters too.
 std::string fingerprint(const fs::path& model_folder, const WhisperConfig& config) {
   const Checkpoint checkpoint(model_folder);
   std::string bytes;
-  for (const char* tensor : {"model.encoder.layer_norm.bias", "model.decoder.layer_norm.bias"}) {
-    const at::Tensor values = checkpoint.read(tensor, {config.width}).to(at::kBFloat16);
-    bytes.append(static_cast<const char*>(values.data_ptr()), values.nbytes());
+  for (const std::string stack : {"model.encoder.", "model.decoder."}) {
+    for (const at::Tensor& tensor :
+         {checkpoint.read(stack + "layer_norm.bias", {config.width}),
+          checkpoint.read(stack + "layers.0.self_attn.q_proj.weight", {config.width, config.width})}) {
+      const at::Tensor values = tensor.flatten().narrow(0, 0, config.width).to(at::kFloat).contiguous();
+      bytes.append(static_cast<const char*>(values.data_ptr()), values.nbytes());
+    }
   }
   return digest(bytes);
 }
@@ -43,8 +52,26 @@ CheckedPlan read_plan_file(const fs::path& file, const fs::path& model_folder, c
   });
 }
 
+void check_memory(const WhisperConfig& config, Precision exact, bool quantizes, DeviceKind device) {
+  const int64_t needed = memory_needed(config, exact, {.slots = kProbeClipsAtOnce}, device) +
+                         (quantizes ? memory_needed(config, Precision::kInt8, {.slots = 0}) : 0);
+  if (const int64_t available = free_memory(device); needed > available) {
+    throw std::runtime_error(fmt::format(
+        "checking this checkpoint's shortcuts needs {:.1f} GB of memory, but {:.1f} GB is available: use --precision "
+        "with the full padding, or --plan with a plan made elsewhere",
+        static_cast<double>(needed) / 1e9, static_cast<double>(available) / 1e9));
+  }
+}
+
 CheckedPlan run_probe(const fs::path& model_folder, Ops& ops, DeviceKind device, const PlanOptions& options,
                       bool thin) {
+  const WhisperConfig config = WhisperConfig::load(model_folder);
+  const auto rotates = [](int64_t width) { return width % kRotation == 0; };
+  const bool quantizes =
+      !options.precision && rotates(config.width) && rotates(config.encoder_hidden) && rotates(config.decoder_hidden);
+  const Precision exact_precision = ops.float_precision(options.precision.value_or(Precision::kInt8));
+  check_memory(config, exact_precision, quantizes, device);
+
   fmt::print(stderr, "note: checking which shortcuts this checkpoint can afford; the answer will be kept\n");
   std::optional<Progress> progress;
   int64_t total = 0;
@@ -52,17 +79,17 @@ CheckedPlan run_probe(const fs::path& model_folder, Ops& ops, DeviceKind device,
                          if (std::exchange(total, expected) != expected) progress.emplace("checking", expected);
                          progress->set(done);
                        }};
-  const Whisper exact =
-      Whisper::load(model_folder, ops, options.precision.value_or(ops.float_precision(Precision::kInt8)));
-  const WhisperConfig& config = exact.config;
+  const Whisper exact = Whisper::load(model_folder, ops, exact_precision);
   std::optional<Whisper> quantized;
-  const auto rotates = [](int64_t width) { return width % kRotation == 0; };
-  if (!options.precision && rotates(config.width) && rotates(config.encoder_hidden) && rotates(config.decoder_hidden)) {
-    probing.quantized = &quantized.emplace(Whisper::load(model_folder, ops, Precision::kInt8));
-  }
-  CheckedPlan checked = probe(exact, options.calibration.empty() ? built_in_speech() : options.calibration, probing);
-  if (!options.precision && !is_quantized(checked.plan.precision)) checked.plan.precision = default_precision(device);
+  if (quantizes) probing.quantized = &quantized.emplace(Whisper::load(model_folder, ops, Precision::kInt8));
+  Speech speech = options.calibration;
+  if (speech.size() < kFewestClips) std::ranges::move(built_in_speech(), std::back_inserter(speech));
+
+  CheckedPlan checked = probe(exact, speech, probing);
   checked.checkpoint = fingerprint(model_folder, config);
+  if (is_quantized(checked.plan.precision)) return checked;
+  checked.plan.precision = options.precision ? *options.precision : default_precision(device);
+  if (is_quantized(checked.plan.precision)) checked.divergence.clear();  // which is that of the thinning alone
   return checked;
 }
 
@@ -93,6 +120,8 @@ CheckedPlan choose_plan(const fs::path& model_folder, DeviceKind device, int thr
     question += " " + digest({reinterpret_cast<const char*>(clip.data()), clip.size() * sizeof(float)});
   }
   const ModelCache cache(model_folder, user_cache_dir());
+  if (std::optional<CheckedPlan> known = cache.read_plan(question)) return *known;
+  const auto lock = cache.lock();
   if (std::optional<CheckedPlan> known = cache.read_plan(question)) return *known;
   CheckedPlan checked = run_probe(model_folder, *backend.ops, device, options, thin);
   cache.write_plan(question, checked);

@@ -27,8 +27,9 @@ constexpr std::array<size_t, 4> kWindowParts = {4, 2, 4, 1};
 // The first ones' errors look small, but every later layer inherits them, and a deep encoder can amplify them.
 struct Spared {
   int64_t worst, earliest;
+  bool cross_cache = false;
 };
-constexpr std::array<Spared, 7> kSpared = {{{0, 0}, {1, 0}, {0, 2}, {0, 4}, {4, 4}, {4, 12}, {12, 12}}};
+constexpr std::array<Spared, 7> kSpared = {{{0, 0}, {1, 0}, {0, 2}, {0, 4}, {4, 4}, {4, 12}, {12, 12, true}}};
 
 // The work for a clip that fills a fifth of the window, in multiplications of 8 bits. Those of 16 bits count twice.
 // A step's weights are mostly waited for, so 30 tokens are priced as 150 rows.
@@ -70,22 +71,28 @@ class Probe {
     weight_ = 1;
   }
 
-  // A candidate is not tried if it would cost more than the best so far even with the fewest frames.
   CheckedPlan search() {
-    CheckedPlan best{.plan = exact_.plan};
+    if (options_.quantized != nullptr) {
+      if (const auto cheapest = thinnest(options_.quantized->plan, true)) return *cheapest;
+    }
+    // Thinning that fails by itself is not tried again.
+    CheckedPlan best = thinnest(exact_.plan).value();
+    for (auto& [padding, levels] : levels_) {
+      const Thinning* passed = best.plan.thinning_of(padding);
+      levels.erase(levels.begin(), passed != nullptr ? std::ranges::find(levels, *passed) : levels.end());
+    }
     const auto could_win = [&](Plan plan) {
-      for (const auto& [padding, levels] : levels_) plan.thinning[padding] = levels.front();
+      for (const auto& [padding, levels] : levels_) {
+        if (!levels.empty()) plan.thinning[padding] = levels.front();
+      }
       return cost(model(plan)) < cost(model(best.plan));
-    };
-    const auto consider = [&](const Plan& plan) {
-      const std::optional<CheckedPlan> found = could_win(plan) ? thinnest(plan) : std::nullopt;
-      if (found && cost(model(found->plan)) < cost(model(best.plan))) best = *found;
     };
     for (const Spared& spared : kSpared) {
       if (options_.quantized == nullptr || !could_win(options_.quantized->plan)) break;
-      consider(sparing(spared));
+      const Plan plan = sparing(spared);
+      const std::optional<CheckedPlan> found = could_win(plan) ? thinnest(plan) : std::nullopt;
+      if (found && cost(model(found->plan)) < cost(model(best.plan))) best = *found;
     }
-    consider(exact_.plan);
     return best;
   }
 
@@ -122,6 +129,7 @@ class Probe {
       harms_ = rank_harm(exact_, *options_.quantized, probe_request(exact_.config, speech_.front(), kPaddings[0]));
     }
     Plan plan = options_.quantized->plan;
+    if (spared.cross_cache) plan.unquantized.insert(kCrossCache);
     WhisperWeights weights = exact_;
     const auto products = weights.products();
     for (int64_t i = 0; i < std::ssize(products); ++i) {
@@ -131,8 +139,9 @@ class Probe {
     return plan;
   }
 
-  // `plan` with the fewest frames that pass, for each kind of padding; nothing if it fails with all of them too.
-  std::optional<CheckedPlan> thinnest(const Plan& plan) {
+  // `plan` with the fewest frames that pass, for each kind of padding; nothing if it fails with all of them too,
+  // or with the first level if that is the only try.
+  std::optional<CheckedPlan> thinnest(const Plan& plan, bool one_try = false) {
     CheckedPlan checked{.plan = plan};
     for (const Padding padding : kPaddings) {
       // Adopts that thinning, or none, if it passes.
@@ -148,10 +157,11 @@ class Probe {
         checked.divergence[padding] = divergence;
         return true;
       };
-      if (options_.thin && passes(&levels_.at(padding).front())) continue;
-      if (!passes(nullptr)) return std::nullopt;
-      for (size_t i = 1; options_.thin && i < kLevels.size(); ++i) {
-        if (passes(&levels_.at(padding)[i])) break;
+      const std::vector<Thinning>& levels = levels_[padding];
+      if (!levels.empty() && passes(&levels.front())) continue;
+      if ((one_try && !levels.empty()) || !passes(nullptr)) return std::nullopt;
+      for (size_t i = 1; i < levels.size(); ++i) {
+        if (passes(&levels[i])) break;
       }
     }
     return checked;

@@ -7,7 +7,7 @@
 
 #include <atomic>
 
-#include "csrc/hub/file.h"
+#include "csrc/output/atomic_file.h"
 #include "graphs/host_limits.h"
 #include "graphs/thread_team.h"
 #include "kernels/memory.h"
@@ -56,42 +56,34 @@ bool read_chunks(int descriptor, const at::Tensor& data, const std::vector<uint6
 uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 void write_tensor_file(const fs::path& file, nlohmann::json header, const std::vector<at::Tensor*>& tensors) {
-  const fs::path draft_path = fs::path(file).concat(".draft");
-  const hub::FileLock lock(fs::path(file).concat(".lock"), "another process that writes the same cache entry");
-  try {
-    hub::AppendFile draft(draft_path);
-    draft.clear();
-    header["tensors"] = header["checksums"] = nlohmann::json::array();
-    std::string chunk;
-    const auto flush = [&] {
-      header["checksums"].push_back(checksum(chunk));
-      draft.append(chunk);
-      chunk.clear();
-    };
-    for (const at::Tensor* tensor : tensors) {
-      auto& entry = header["tensors"].emplace_back();
-      if (!tensor->defined()) continue;
-      TORCH_CHECK(tensor->is_non_overlapping_and_dense());
-      const at::Tensor host = tensor->cpu();
-      entry = {draft.size() + std::ssize(chunk), host.scalar_type(), host.sizes().vec(), host.strides().vec()};
-      for (std::string_view rest(static_cast<const char*>(host.data_ptr()), host.nbytes()); !rest.empty();) {
-        const size_t size = std::min(rest.size(), kChunk - chunk.size());
-        chunk += rest.substr(0, size);
-        rest.remove_prefix(size);
-        chunk.resize((chunk.size() + kAlignment - 1) / kAlignment * kAlignment);
-        if (std::ssize(chunk) == kChunk) flush();
-      }
+  output::AtomicFile draft(file);
+  header["tensors"] = header["checksums"] = nlohmann::json::array();
+  std::string chunk;
+  const auto flush = [&] {
+    header["checksums"].push_back(checksum(chunk));
+    draft.write(chunk);
+    chunk.clear();
+  };
+  for (const at::Tensor* tensor : tensors) {
+    auto& entry = header["tensors"].emplace_back();
+    if (!tensor->defined()) continue;
+    TORCH_CHECK(tensor->is_non_overlapping_and_dense());
+    const at::Tensor host = tensor->cpu();
+    entry = {std::ssize(header["checksums"]) * kChunk + std::ssize(chunk), host.scalar_type(), host.sizes().vec(),
+             host.strides().vec()};
+    for (std::string_view rest(static_cast<const char*>(host.data_ptr()), host.nbytes()); !rest.empty();) {
+      const size_t size = std::min(rest.size(), kChunk - chunk.size());
+      chunk += rest.substr(0, size);
+      rest.remove_prefix(size);
+      chunk.resize((chunk.size() + kAlignment - 1) / kAlignment * kAlignment);
+      if (std::ssize(chunk) == kChunk) flush();
     }
-    if (!chunk.empty()) flush();
-    const std::string text = header.dump();
-    draft.append(text);
-    draft.append(bytes_of({text.size(), checksum(text)}));
-    draft.publish_as(file);
-  } catch (const std::runtime_error&) {
-    std::error_code ignored;
-    fs::remove(draft_path, ignored);
-    throw;
   }
+  if (!chunk.empty()) flush();
+  const std::string text = header.dump();
+  draft.write(text);
+  draft.write(bytes_of({text.size(), checksum(text)}));
+  draft.publish();
 }
 
 std::optional<nlohmann::json> read_tensor_file(const fs::path& file, const std::string& key,

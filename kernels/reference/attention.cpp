@@ -29,11 +29,12 @@ at::Tensor additive_mask(const at::Tensor& bias, const at::Tensor& lengths, cons
   return mask.unsqueeze(1);
 }
 
-// For each clip and each of `max_frames`, flattened: its row, and whether the clip has that frame.
+// For each clip and each of `max_frames`, flattened: its row, and whether the clip has that frame. If not, the row is
+// the clip's first, since a mask could not hide another clip's NaN.
 std::pair<at::Tensor, at::Tensor> clip_rows(const Clips& clips) {
   const at::Tensor frame = iota(clips.max_frames, clips.start);
   const at::Tensor live = frame < clips.frames.unsqueeze(1);
-  return {((clips.start.unsqueeze(1) + frame) * live).flatten(), live.flatten()};
+  return {((clips.start * (clips.frames > 0)).unsqueeze(1) + frame * live).flatten(), live.flatten()};
 }
 
 // The rows that attend to one audio slot together.

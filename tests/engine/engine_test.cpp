@@ -96,6 +96,16 @@ TEST_F(EngineTest, ThinnedResultsAreTheSameInAnyBatchAndOnBothKernels) {
       run({}, thinned(Precision::kFp32), {.slots = 1}, requests_), 2e-3);
 }
 
+TEST_F(EngineTest, ANanFailsNoOtherClipOfAThinnedPass) {
+  Plan plan;
+  plan.thinning[Padding::kSilence] = {.margin = 4, .spread = 6};
+  clips_[0][100] = NAN;
+  const auto results = run({.kernels = Kernels::kReference}, plan, {.slots = 2, .encoder_clips = 2},
+                           {requests_[0], requests_[1], requests_[1]});
+  EXPECT_TRUE(results[0].failed);
+  EXPECT_FALSE(results[1].failed || results[2].failed);
+}
+
 TEST_F(EngineTest, ASlotKeepsNothingOfItsLastClip) {
   for (const Precision precision : kCpuPrecisions) {
     const auto results = run({}, precision, {.slots = 1}, {requests_[4], requests_[2], requests_[4]});

@@ -46,12 +46,14 @@ TEST_F(LoadTest, TinyAffordsBothShortcutsAndIsProbedOnce) {
   }
   EXPECT_FALSE(probes({}, second));
   EXPECT_EQ(second.plan, first.plan);
+  EXPECT_TRUE(probes({.calibration = Speech(12, std::vector<float>(800))}, second));
 
   const std::string report = json{{"plan", plan_to_json(first)}}.dump(2);
   EXPECT_EQ(pinned(report).plan, first.plan);
   EXPECT_THAT(
       [&] {
-        choose_plan(test::model_dir("openai/whisper-tiny.en"), DeviceKind::kCpu, 1, {.file = folder_.path() / "plan.json"});
+        choose_plan(test::model_dir("openai/whisper-tiny.en"), DeviceKind::kCpu, 1,
+                    {.file = folder_.path() / "plan.json"});
       },
       ThrowsMessage<std::runtime_error>(HasSubstr("another checkpoint")));
 }
@@ -66,8 +68,6 @@ TEST_F(LoadTest, ANamedPrecisionIsProbedOnlyForItsPadding) {
   EXPECT_EQ(checked.plan.precision, Precision::kFp32);
   EXPECT_FALSE(checked.plan.thinning.empty());
   EXPECT_FALSE(probes(options, checked));
-  options.calibration[0].pop_back();
-  EXPECT_TRUE(probes(options, checked));
 }
 
 TEST_F(LoadTest, APlanFileIsReadAsPeopleSaveItAndRefusedByCause) {
