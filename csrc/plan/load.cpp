@@ -54,7 +54,7 @@ CheckedPlan read_plan_file(const fs::path& file, const fs::path& model_folder, c
 
 void check_memory(const WhisperConfig& config, Precision exact, bool quantizes, DeviceKind device) {
   const int64_t needed = memory_needed(config, exact, {.slots = kProbeClipsAtOnce}, device) +
-                         (quantizes ? memory_needed(config, Precision::kInt8, {.slots = 0}) : 0);
+                         (quantizes ? memory_needed(config, Precision::kInt8, {.slots = 1}) : 0);
   if (const int64_t available = free_memory(device); needed > available) {
     throw std::runtime_error(fmt::format(
         "checking this checkpoint's shortcuts needs {:.1f} GB of memory, but {:.1f} GB is available: use --precision "
