@@ -18,6 +18,7 @@ dependencies:
   - openssl=3
   - libparquet=25
   - zlib=1.3
+  - xxhash=0.8
   - fmt=12
   - indicators=2.3
   - rapidcheck=2023.4.13

@@ -26,7 +26,11 @@ WhisperConfig small_config() {
   return config;
 }
 
-Whisper toy_model(Ops& ops) { return ToyWeights(small_config()).model(ops, Precision::kFp32); }
+Whisper toy_model(Ops& ops, bool thinned = false) {
+  Plan plan;
+  if (thinned) plan.thinning[Padding::kSilence] = {.margin = 1, .sinks = {13}, .spread = 2};
+  return ToyWeights(small_config()).model(ops, plan);
+}
 
 const std::vector<Request>& requests() {
   static const auto clips = toy_clips(kRequests, small_config().window_samples());
@@ -41,8 +45,9 @@ class TestOps final : public ReferenceOps {
   bool prefers_packed_rows() const override { return packed_; }
 
   void encoder_attention(const at::Tensor& out, const at::Tensor& qkv, const Clips& clips) override {
-    if (clips.queries == 0)
+    if (clips.queries == 0) {
       stream().launch_aten([this, count = clips.start.size(0)] { encoder_passes.push_back(count); });
+    }
     ReferenceOps::encoder_attention(out, qkv, clips);
   }
 
@@ -89,6 +94,19 @@ void expect_right_in_every_mode(Ops& ops) {
   }
 }
 
+void expect_right_when_thinned(Ops& ops) {
+  const auto results = [](Ops& on, EngineOptions options) {
+    const Whisper model = toy_model(on, true);
+    options.max_length = kMaxLength;
+    options.beams = kToyBeams;
+    Engine engine(model, options);
+    return run_all(engine, requests());
+  };
+  CpuStream stream(1);
+  TestOps plain(stream, false);
+  expect_same(results(ops, {.slots = 5, .encoder_clips = 4}), results(plain, {.slots = 1, .graphs = false}), 2e-3);
+}
+
 // Without this, slots would all be refilled together and the other tests would show little.
 TEST(RunAhead, TheRequestsEndAtManyLengths) {
   std::set<size_t> lengths;
@@ -107,6 +125,7 @@ TEST_P(RunAheadTest, ChangesNoResult) {
   DeferredStream stream(std::get<0>(GetParam()));
   TestOps ops(stream, std::get<1>(GetParam()));
   expect_right_in_every_mode(ops);
+  expect_right_when_thinned(ops);
 }
 
 INSTANTIATE_TEST_SUITE_P(PaceAndPacking, RunAheadTest,
@@ -193,6 +212,7 @@ TEST(RunAheadOnGpu, ChangesNoResult) {
     const Backend backend({.device = DeviceKind::kCuda, .kernels = kernels, .precision = Precision::kFp32});
     SCOPED_TRACE(backend.ops->name());
     expect_right_in_every_mode(*backend.ops);
+    expect_right_when_thinned(*backend.ops);
   }
 }
 
