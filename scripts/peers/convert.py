@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import ctranslate2.converters
@@ -18,25 +19,23 @@ from peers.runtime import as_samples
 
 PROGRAMS = Path(sys.prefix) / "bin"
 # Synthetic speech that no line is scored on.
-CALIBRATION_CLIPS = sorted((Path(__file__).parents[2] / "csrc" / "datasets" / "demo").glob("*.opus"))[:12]
+CALIBRATION_CLIPS = sorted((Path(__file__).parents[2] / "csrc" / "datasets" / "demo").glob("*.opus"))
 
 
-def for_openvino(checkpoint: Path, folder: Path) -> None:
-    """int8 weights, and an encoder whose activations are int8 too."""
+def export_to_openvino(checkpoint: Path, folder: Path) -> None:
     from optimum.exporters.openvino import main_export
     from optimum.intel import OVConfig
 
-    floats = folder / "fp16"
-    main_export(
-        str(checkpoint),
-        floats,
-        task="automatic-speech-recognition-with-past",
-        ov_config=OVConfig(dtype="fp16"),
-        convert_tokenizer=True,
-    )
+    task = "automatic-speech-recognition-with-past"
+    main_export(str(checkpoint), folder, task=task, ov_config=OVConfig(dtype="fp16"), convert_tokenizer=True)
+
+
+def quantize_for_openvino(floats: Path, folder: Path) -> None:
+    """int8 weights, and an encoder whose activations are int8 too."""
     core = openvino.Core()
-    extractor = transformers.WhisperFeatureExtractor.from_pretrained(checkpoint)
-    clips = [as_samples(audio.decode(clip)) for clip in CALIBRATION_CLIPS]
+    extractor = transformers.WhisperFeatureExtractor.from_pretrained(floats)
+    is_large = json.loads((floats / "config.json").read_bytes())["d_model"] > 1024  # twelve would take too long
+    clips = [as_samples(audio.decode(clip)) for clip in CALIBRATION_CLIPS[: 4 if is_large else 12]]
     features = extractor(clips, sampling_rate=audio.SAMPLE_RATE, return_tensors="np").input_features
     encoder = nncf.quantize(
         core.read_model(floats / "openvino_encoder_model.xml"),
@@ -51,7 +50,13 @@ def for_openvino(checkpoint: Path, folder: Path) -> None:
     shutil.copytree(floats, folder, ignore=shutil.ignore_patterns("openvino_??coder_model.*"), dirs_exist_ok=True)
     openvino.save_model(encoder, folder / "openvino_encoder_model.xml", compress_to_fp16=False)
     openvino.save_model(decoder, folder / "openvino_decoder_model.xml", compress_to_fp16=False)
-    shutil.rmtree(floats)
+
+
+def for_openvino(checkpoint: Path, folder: Path) -> None:
+    with ProcessPoolExecutor(1) as process:  # the exporter never gives its gigabytes back
+        process.submit(export_to_openvino, checkpoint, folder / "fp16").result()
+    quantize_for_openvino(folder / "fp16", folder)
+    shutil.rmtree(folder / "fp16")
 
 
 def for_faster_whisper(checkpoint: Path, folder: Path) -> None:

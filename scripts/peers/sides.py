@@ -44,7 +44,8 @@ def converted(peer: str, model: str, cache: Path) -> Path:
         partial = folder.with_name(f"{peer}.partial")
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
-        run([sys.executable, "-m", "peers.convert", peer, model, partial], {})
+        returning_memory = {"MALLOC_MMAP_THRESHOLD_": str(2**20)}  # glibc would keep the weights' freed copies
+        run([sys.executable, "-m", "peers.convert", peer, model, partial], returning_memory)
         partial.rename(folder)
     return folder
 
