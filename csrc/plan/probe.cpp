@@ -87,11 +87,14 @@ class Probe {
       }
       return cost(model(plan)) < cost(model(best.plan));
     };
+    // Each candidate costs a large model many seconds, so one that passes but is no better ends the search.
     for (const Spared& spared : kSpared) {
       if (options_.quantized == nullptr || !could_win(options_.quantized->plan)) break;
       const Plan plan = sparing(spared);
       const std::optional<CheckedPlan> found = could_win(plan) ? thinnest(plan) : std::nullopt;
-      if (found && cost(model(found->plan)) < cost(model(best.plan))) best = *found;
+      if (!found) continue;
+      if (cost(model(found->plan)) >= cost(model(best.plan))) break;
+      best = *found;
     }
     return best;
   }
@@ -150,8 +153,6 @@ class Probe {
         if (thinning != nullptr) trial.thinning[padding] = *thinning;
         if (thinning == nullptr && trial.precision == exact_.plan.precision) return true;
         const double divergence = judges_.at(padding).divergence(model(trial), options_.limit);
-        if (getenv("V"))
-          fprintf(stderr, "%s: %s %.5f\n", name(padding), describe({trial}, padding).c_str(), divergence);
         if (divergence > options_.limit) return false;
         checked.plan = trial;
         checked.divergence[padding] = divergence;
