@@ -23,7 +23,11 @@ class StemTest : public ::testing::Test {
     const at::Tensor audio = at::from_blob(const_cast<float*>(samples.data()), {std::ssize(samples)});
     const at::Tensor spectrum = at::stft(at::constant_pad_nd(audio, {0, zeros}), kFftSize, kHopSize, kFftSize,
                                          at::hann_window(kFftSize), true, "reflect", false, true, true);
-    return mel_filter_bank(config_.mels).to(at::kFloat).mm(spectrum.slice(1, 0, -1).abs().square()).clamp_min(1e-10).log10();
+    return mel_filter_bank(config_.mels)
+        .to(at::kFloat)
+        .mm(spectrum.slice(1, 0, -1).abs().square())
+        .clamp_min(1e-10)
+        .log10();
   }
 
   static at::Tensor scaled(const at::Tensor& logs) { return logs.maximum(logs.max().sub(8)).add(4).div(4); }
@@ -31,7 +35,8 @@ class StemTest : public ::testing::Test {
   void expect_rows(const Window& window, const at::Tensor& features, Padding padding) {
     const auto convolved = [&](const at::Tensor& x, const std::string& name, int64_t stride) {
       const std::string prefix = "model.encoder." + name;
-      return at::gelu(at::conv1d(x, weights_.tensors[prefix + ".weight"], weights_.tensors[prefix + ".bias"], stride, 1));
+      return at::gelu(
+          at::conv1d(x, weights_.tensors[prefix + ".weight"], weights_.tensors[prefix + ".bias"], stride, 1));
     };
     const at::Tensor expected = convolved(convolved(features, "conv1", 1), "conv2", 2).t().add(model_.audio_positions);
     const Extent extent = extent_of(config_, window);
