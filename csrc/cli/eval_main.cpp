@@ -67,13 +67,15 @@ void declare_options(CLI::App& app, EvalOptions& options) {
       ->option_text("N");
 
   app.option_defaults()->group("Model");
-  app.add_option("--model", options.model, "Hub name or folder; default: " + options.model)->option_text("NAME|DIR");
+  app.add_option("--model", options.model, "Name, folder or .pt file; default: " + options.model)
+      ->option_text("NAME|PATH");
   app.add_option("--language", options.language, "Code, name or auto; default: the data set's, else detected")
       ->option_text("LANG");
   add_choice<Task, Task>(app, "--task", options.task,
                          {{"transcribe", Task::kTranscribe}, {"translate", Task::kTranslate}}, "Default: transcribe");
   app.add_option("--max-length", options.max_length, "Tokens, prompt included; default: 225 for Common Voice, else 448")
       ->option_text("N");
+  app.add_option("--beam-size", options.beam_size, "Default: 1, which is greedy")->option_text("N");
 
   app.option_defaults()->group("Execution");
   add_choice<std::string, std::string>(app, "--device", options.device,
@@ -161,10 +163,12 @@ int run(int argc, char** argv) {
 }  // namespace ws
 
 int main(int argc, char** argv) {
+  int status = 1;
   try {
-    return ws::run(argc, argv);
+    status = ws::run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
-    return 1;
   }
+  std::fflush(nullptr);
+  std::quick_exit(status);  // LibTorch's static destructors take a tenth of a second
 }

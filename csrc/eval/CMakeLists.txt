@@ -10,10 +10,10 @@ ws_library(ws_eval_results
   PRIVATE ICU::uc ZLIB::ZLIB)
 
 ws_library(ws_eval
-  SOURCES child_process.cpp evaluate.cpp job.cpp loss.cpp measurement.cpp options.cpp report.cpp sweeps.cpp
-          transcripts.cpp windows.cpp
+  SOURCES child_process.cpp evaluate.cpp job.cpp long_clip.cpp loss.cpp measurement.cpp options.cpp report.cpp
+          sweeps.cpp transcripts.cpp
   PUBLIC ws_eval_results ws_engine ws_plan
-  PRIVATE ws_hub ws_terminal)
+  PRIVATE ws_resolve ws_terminal ws_transcription)
 
 add_executable(whisper_static_eval ../cli/eval_main.cpp)
 target_link_libraries(whisper_static_eval PRIVATE ws_eval CLI11::CLI11)

@@ -5,7 +5,7 @@
 #include "csrc/eval/child_process.h"
 #include "csrc/eval/loaded_model.h"
 #include "csrc/eval/output_file.h"
-#include "csrc/hub/hub.h"
+#include "csrc/hub/resolve.h"
 #include "csrc/text/languages.h"
 #include "graphs/host_limits.h"
 #include "models/checkpoint.h"
@@ -130,7 +130,7 @@ Job::Job(EvalOptions options_in) : options(std::move(options_in)) {
   const auto calibration = open_calibration(*this);
   check_outputs(*this, calibration.get());
 
-  model_folder = fetch_model(options.model);
+  model_folder = resolve_model(options.model);
   config = WhisperConfig::load(model_folder);
   const Checkpoint whole_files(model_folder);
   if (exists(model_folder / "normalizer.json")) spelling_file = model_folder / "normalizer.json";
@@ -161,7 +161,8 @@ EngineOptions Job::engine_options(const Side& side) const {
           .cache = side.cache,
           .graphs = side.graph,
           .refill = side.refill,
-          .encoder_clips = default_encoder_clips(device, batch_size)};
+          .encoder_clips = default_encoder_clips(device, batch_size),
+          .beams = options.beam_size};
 }
 
 Conditions Job::conditions() const {
@@ -175,7 +176,8 @@ Conditions Job::conditions() const {
           .task = options.task == Task::kTranslate ? "translate" : "transcribe",
           .requested_language = fmt::format("{}", fmt::join(languages, ",")),
           .requested_normalizer = normalizer_kind_name(options.normalizer),
-          .max_length = max_length};
+          .max_length = max_length,
+          .beam_size = options.beam_size};
 }
 
 }  // namespace ws

@@ -14,6 +14,7 @@ void add_loss(const Job& job, const Side& side, const Whisper& model, const Toke
   options.slots = std::min<int64_t>(options.slots, 4);
   options.encoder_clips = default_encoder_clips(job.device, options.slots);
   options.prompt_rows = 32;
+  options.beams = 1;
   options.max_length = job.config.text_positions;
   Engine engine(model, options);
 

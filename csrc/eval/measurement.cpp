@@ -37,7 +37,7 @@ nlohmann::ordered_json prediction(const Transcript& transcript) {
 }
 
 // Returns which clips fit one window and were decoded.
-std::vector<bool> decode_and_score(const Job& job, Engine& engine, const Tokenizer& tokenizer, const std::string& label,
+std::vector<bool> decode_and_score(const Job& job, Engine& engine, const ModelInfo& info, const std::string& label,
                                    const Measurement* first, Measurement& result) {
   std::optional<OutputFile> predictions;
   if (first == nullptr && !job.options.predictions.empty()) predictions.emplace(job.options.predictions);
@@ -52,17 +52,17 @@ std::vector<bool> decode_and_score(const Job& job, Engine& engine, const Tokeniz
     const std::string& language = first != nullptr ? first->clips[result.samples].language : transcript.language;
     result.clips.push_back(scorer.score(transcript, language, result.worst));
     ++result.samples;
-    whole.push_back(transcript.error.empty() && transcript.windows == 1);
+    whole.push_back(transcript.error.empty() && !transcript.is_long);
     if (!transcript.error.empty()) {
       ++result.failed;
-      if (first != nullptr && transcript.windows == 0) return;
+      if (first != nullptr && !transcript.was_read) return;
       progress.reset();
       fmt::print(stderr, "error: {}\n", transcript.error);
       progress.emplace(label, job.dataset->size());
       return;
     }
     result.hit_limit += transcript.hit_limit ? 1 : 0;
-    result.split += transcript.windows > 1 ? 1 : 0;
+    result.split += transcript.is_long ? 1 : 0;
     result.tokens += std::ssize(transcript.tokens);
     result.audio_seconds += transcript.duration;
     latencies.push_back(transcript.latency);
@@ -70,7 +70,7 @@ std::vector<bool> decode_and_score(const Job& job, Engine& engine, const Tokeniz
   const auto show = [&](int64_t done, int64_t under_way) {
     progress->set(done, kShareUnderWay * static_cast<double>(under_way));
   };
-  const PassTimes times = transcribe_all(job, engine, tokenizer, record, show);
+  const PassTimes times = transcribe_all(job, engine, info, record, show);
   result.clock_seconds = times.clock;
   result.loading_seconds = times.loading;
   result.latency_p50 = percentile(latencies, 0.5);
@@ -82,7 +82,8 @@ Measurement measure_here(const Job& job, const Side& side, const std::string& la
                          const Measurement* first) {
   Measurement result;
   const Stopwatch setup;
-  const Tokenizer tokenizer(job.model_folder);
+  ModelInfo info(job.config, Tokenizer(job.model_folder), job.options.beam_size, false);
+  info.config.text_positions = job.max_length;  // which a long clip's context and text then share
   const auto [backend, model] = LoadedModel(job, side);
   std::optional<Engine> engine(std::in_place, model, job.engine_options(side));
   result.setup_seconds = setup.seconds();
@@ -92,7 +93,7 @@ Measurement measure_here(const Job& job, const Side& side, const std::string& la
   const int64_t setup_captures = graphs.captures;
   warm_up(job, *engine);
   const int64_t warm_up_replays = graphs.replays;
-  const std::vector<bool> whole = decode_and_score(job, *engine, tokenizer, label, first, result);
+  const std::vector<bool> whole = decode_and_score(job, *engine, info, label, first, result);
   result.captures = graphs.captures;
   result.captures_after_setup = graphs.captures - setup_captures;
   result.capture_seconds = graphs.capture_seconds;
@@ -101,7 +102,7 @@ Measurement measure_here(const Job& job, const Side& side, const std::string& la
   if (job.device != DeviceKind::kCpu) result.peak_device_bytes = peak_memory(job.device);
   engine.reset();
 
-  if (with_loss) add_loss(job, side, model, tokenizer, whole, label + " loss", result);
+  if (with_loss) add_loss(job, side, model, info.tokenizer, whole, label + " loss", result);
   return result;
 }
 

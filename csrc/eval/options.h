@@ -52,6 +52,7 @@ struct EvalOptions {
   std::optional<Precision> baseline_precision;
   std::optional<int64_t> batch_size;
   std::optional<int64_t> max_length;
+  int beam_size = 1;
   std::optional<int> threads;
   NormalizerKind normalizer = NormalizerKind::kAuto;
   bool baseline = true;

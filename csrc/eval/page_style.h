@@ -14,7 +14,7 @@ inline constexpr std::string_view kPageStyle = R"css(
 body { max-width: 62rem; margin: 0 auto; padding: 1rem; background: var(--page); color: var(--ink);
   font: 16px/1.5 system-ui, sans-serif; }
 h1, h3, p, .pair, dd { overflow-wrap: anywhere; }
-h1 { font-size: 1.35rem; margin: .5rem 0; }
+h1 { font-size: clamp(1.1rem, 3vw, 1.35rem); margin: .5rem 0; }
 h2 { font-size: 1.15rem; margin: 2rem 0 .25rem; }
 h3 { font-size: .95rem; margin: 0 0 .4rem; }
 p { margin: .4rem 0; }
@@ -25,6 +25,8 @@ summary { cursor: pointer; }
 table { border-collapse: collapse; width: 100%; font-size: .9rem; font-variant-numeric: tabular-nums; }
 th, td { padding: .15rem 0 .15rem .8rem; border-bottom: 1px solid var(--rule); text-align: right; }
 th:first-child, td:first-child { padding-left: 0; text-align: left; }
+td:first-child { min-width: 7.5rem; }
+td + td { white-space: nowrap; }
 .c0 { color: var(--c0); }
 .c1 { color: var(--c1); }
 .bars { display: grid; grid-template-columns: auto 1fr auto; gap: .4rem .7rem; align-items: center; margin: .8rem 0;

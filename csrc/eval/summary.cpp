@@ -53,8 +53,9 @@ Lines heading(const Json& report) {
   const auto setting = [&](const char* key) { return text(settings[key]); };
   return {fmt::format("{} on {}: {} clips, {} s", setting("model"), setting("dataset"), text(ours["samples"]),
                       rounded(ours["audio_seconds"], 0)),
-          fmt::format("language {}, {}, batch {}, max length {}, normaliser {}", setting("language"), setting("task"),
-                      setting("batch_size"), setting("max_length"), setting("normalizer")),
+          fmt::format("language {}, {}, beam {}, batch {}, max length {}, normaliser {}", setting("language"),
+                      setting("task"), setting("beam_size"), setting("batch_size"), setting("max_length"),
+                      setting("normalizer")),
           fmt::format("{}, {} threads, {}", text(report["hardware"][settings["device"] == "cpu" ? "cpu" : "gpu"]),
                       setting("threads"), text(ours["kernels"])),
           "plan: " + setting("plan")};
@@ -150,7 +151,7 @@ Lines remarks(const Json& ours) {
     if (clips > 0) lines.push_back(fmt::format("{} of {} clips {}", clips, text(ours["samples"]), what));
   };
   remark(ours["failed_samples"], "failed, and are scored as deletions");
-  remark(ours["split_samples"], "were over 30 s, and were decoded in pieces cut at pauses");
+  remark(ours["split_samples"], "were over 30 s, and were decoded with timestamps, context and fallback");
   if (!ours["loss"].is_null()) {
     remark(ours["samples"].get<int64_t>() - ours["loss_samples"].get<int64_t>(), "failed or are too long for the loss");
   }
@@ -158,7 +159,7 @@ Lines remarks(const Json& ours) {
 }
 
 Table gate_table(const Json& checks) {
-  Table table = {{"gate", "measured", "limit", ""}, {}};
+  Table table = {{"gate", "measured", "limit", "result"}, {}};
   for (const Json& check : checks) {
     const bool is_floor = check.contains("at_least");
     table.push_back({check["figure"], rounded(check["value"], check["value"].is_number_integer() ? 0 : 2),

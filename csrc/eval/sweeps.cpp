@@ -20,15 +20,15 @@ constexpr int64_t kMostSlots = 8;
 constexpr int64_t kPointsOnALine = 28;
 
 // Forced tokens keep every slot going to the last position, and with no spare rows a step feeds each slot one of them.
-std::vector<double> step_milliseconds(const Job& job, const Side& side, const std::string& label,
-                                      const std::string& language) {
+std::vector<double> step_milliseconds(const Job& job, const Side& side, const std::string& label) {
   const LoadedModel loaded(job, side);
   EngineOptions options = job.engine_options(side);
   options.prompt_rows = 1;
+  options.beams = 1;
   Engine engine(loaded.model, options);
   const std::vector<float> samples = first_window(job).value().samples;
-  Request request{.window = {.samples = samples}, .prompt = job.config.tokens.prompt(language, job.options.task)};
-  request.forced.assign(job.max_length - request.prompt.size(), 0);
+  Request request{.window = {.samples = samples}, .prompt = {job.config.tokens.start}};
+  request.forced.assign(job.max_length - 1, 0);
   for (; engine.has_room(); ++request.id) engine.admit(request);
   engine.synchronize();
 
@@ -66,11 +66,9 @@ std::vector<std::pair<std::string, Side>> sides_of(const Job& job) {
 
 }  // namespace
 
-Json sweep_positions(const Job& job, const Measurement& ours) {
+Json sweep_positions(const Job& job) {
   Job few = job;
   few.batch_size = std::min(job.batch_size, kMostSlots);
-  const std::string language =
-      std::ranges::max(ours.clips, {}, &ClipScore::language).language;  // any but the empty one
   Json lines;
   for (auto [name, side] : sides_of(job)) {
     for (const CacheKind cache : {CacheKind::kStatic, CacheKind::kDynamic}) {
@@ -78,7 +76,7 @@ Json sweep_positions(const Job& job, const Measurement& ours) {
       if (cache == CacheKind::kDynamic) side.graph = false;  // or each step would be a capture
       const std::string label = fmt::format("{}, {} cache", name, cache == CacheKind::kStatic ? "static" : "dynamic");
       const std::vector<double> times =
-          in_child_process([&] { return step_milliseconds(few, side, "step times: " + label, language); });
+          in_child_process([&] { return step_milliseconds(few, side, "step times: " + label); });
       lines.push_back(line(label, side, medians(times)));
     }
   }

@@ -5,7 +5,7 @@
 
 #include "csrc/engine/engine.h"
 #include "csrc/eval/job.h"
-#include "csrc/text/tokenizer.h"
+#include "csrc/transcribe/settings.h"
 
 namespace ws {
 
@@ -15,7 +15,8 @@ struct Transcript {
   std::string language;  // as prompted or detected
   std::string text;
   std::vector<int32_t> tokens;
-  int64_t windows = 0;
+  bool was_read = false;
+  bool is_long = false;  // over one window
   bool hit_limit = false;
   double latency = 0;  // seconds on the clock from admission to text
   std::string error;   // why there is no text
@@ -38,7 +39,7 @@ void warm_up(const Job& job, Engine& engine);
 
 using PassProgress = std::function<void(int64_t finished_clips, int64_t clips_under_way)>;
 
-PassTimes transcribe_all(const Job& job, Engine& engine, const Tokenizer& tokenizer,
+PassTimes transcribe_all(const Job& job, Engine& engine, const ModelInfo& model,
                          const std::function<void(const Transcript&)>& deliver, const PassProgress& progress);
 
 }  // namespace ws

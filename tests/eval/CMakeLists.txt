@@ -1,4 +1,5 @@
-ws_test(eval_test SOURCES command_test.cpp gate_test.cpp oracle_test.cpp parts_test.cpp LIBRARIES ws_eval ws_hub)
+ws_test(eval_test SOURCES command_test.cpp gate_test.cpp oracle_test.cpp parts_test.cpp
+        LIBRARIES ws_eval ws_hub ws_transcribe)
 target_compile_definitions(eval_test PRIVATE WS_EVAL_PROGRAM="$<TARGET_FILE:whisper_static_eval>"
                                              WS_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
 add_dependencies(eval_test whisper_static_eval)

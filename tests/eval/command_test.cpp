@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "csrc/datasets/dataset.h"
+#include "csrc/plan/speech.h"
 #include "tests/eval/run_eval.h"
 #include "tests/support/models.h"
+#include "whisper_static/transcriber.h"
 
 namespace ws::test {
 namespace {
@@ -143,21 +145,47 @@ TEST(EvalCommand, AnUnreadableClipIsNamedAndScoredAsDeletions) {
   }
 }
 
-TEST(EvalCommand, AClipOverThirtySecondsIsDecodedToItsEnd) {
+TEST(EvalCommand, ClipsOverThirtySecondsShareTheBatchAndGiveWhatTranscribeGives) {
   std::vector<float> samples;
   std::string text;
-  for (const auto reader = open_dataset({.max_samples = 12})->read(); const auto clip = reader->next();) {
+  for (const auto reader = open_dataset({.max_samples = 7})->read(); const auto clip = reader->next();) {
     std::ranges::copy(clip->load(), std::back_inserter(samples));
     samples.resize(samples.size() + 4000);
     text += " " + clip->text;
   }
   const TempDir folder;
+  const std::string speech = folder.write("long.au", au_file(samples));
+  const std::string silence = folder.write("silence.au", au_file(std::vector<float>(40 * 16000)));
   const EvalRun run =
-      run_eval(manifest(folder, {{folder.write("long.au", au_file(samples)), text}}) + " --no-baseline");
+      run_eval(manifest(folder, {{speech, text}, {silence, ""}, {demo_file(2), "short"}, {speech, text}}) +
+               " --precision fp32 --batch-size 2 --beam-size 2");
   ASSERT_EQ(run.status, 0) << run.err;
-  EXPECT_GT(run.predictions[0]["duration"], 60);
-  EXPECT_LT(run.report["static"]["wer"], 12);
-  EXPECT_THAT(run.out, HasSubstr("1 of 1 clips were over 30 s"));
+  EXPECT_THAT(run.out, HasSubstr("3 of 4 clips were over 30 s"));
+  EXPECT_EQ(run.report["comparison"]["differing_transcripts"], 0);
+  EXPECT_LT(run.report["clips"][0]["word_errors"], 0.12 * run.report["clips"][0]["reference_words"].get<double>());
+  EXPECT_EQ(run.predictions[0]["language"], "en");
+  EXPECT_EQ(run.predictions[1]["pred_text"], "");
+  EXPECT_EQ(run.predictions[3], run.predictions[0]);
+
+  whisper_static::Transcriber transcriber(
+      {.model = "openai/whisper-tiny", .device = "cpu", .precision = "fp32", .batch_size = 1, .max_beams = 2});
+  const whisper_static::TranscribeOptions options{.beam_size = 2, .best_of = 2};
+  EXPECT_EQ(run.predictions[0]["pred_text"], transcriber.transcribe(whisper_static::File{speech}, options).text);
+}
+
+TEST(EvalCommand, BeamsFindOtherTextAndLeaveTheLossAlone) {
+  const TempDir folder;
+  std::vector<float> samples = open_dataset({})->read()->next()->load();
+  add_noise(samples, -3, 1);
+  const std::string arguments = manifest(folder, {{folder.write("noisy.au", au_file(samples)), "text"}}) +
+                                " --language en --max-length 30 --precision fp32";
+  const EvalRun greedy = run_eval(arguments + " --no-baseline");
+  const EvalRun beams = run_eval(arguments + " --beam-size 4");
+  ASSERT_EQ(beams.status, 0) << beams.err;
+  EXPECT_THAT(beams.out, HasSubstr("beam 4"));
+  EXPECT_NE(beams.predictions[0]["tokens"], greedy.predictions[0]["tokens"]);
+  EXPECT_EQ(beams.report["comparison"]["differing_transcripts"], 0);
+  EXPECT_EQ(beams.report["static"]["loss"], greedy.report["static"]["loss"]);
 }
 
 TEST(EvalCommand, BadInputIsRefusedBeforeAnyWork) {
@@ -184,6 +212,8 @@ TEST(EvalCommand, BadInputIsRefusedBeforeAnyWork) {
            {"--plan " + set_file, set_file},
            {"--calibrate nowhere", "--calibrate: unknown data set 'nowhere'"},
            {"--precision fp32 --calibrate demo", "nothing to calibrate"},
+           {"--beam-size 0", "number of beams"},
+           {"--beam-size 33", "number of beams"},
            {"--repeat 0", "--repeat"},
            {"--min-speedup nan", "--min-speedup"},
            {"--min-speedup ''", "--min-speedup"},

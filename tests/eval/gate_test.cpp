@@ -80,6 +80,7 @@ TEST(Gate, AnotherOrADamagedReportIsRefusedBeforeAnyWork) {
   expect_refusal("--task translate --language auto --normalizer none --max-length 7",
                  "--task transcribe, not translate; --language en, not auto; --normalizer auto, not none; "
                  "--max-length 6, not 7");
+  expect_refusal("--beam-size 2", "--beam-size 1, not 2");
   expect_refusal("--max-samples 1", "it has 2 clips, and this run has 1");
   expect_refusal("--max-loss-increase 1", "no loss");
   expect_refusal("--json " + file, "would be overwritten");

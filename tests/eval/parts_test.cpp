@@ -1,12 +1,10 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
-#include <random>
 
 #include "csrc/eval/child_process.h"
 #include "csrc/eval/clip_feed.h"
 #include "csrc/eval/job.h"
-#include "csrc/eval/windows.h"
 #include "tests/eval/run_eval.h"
 #include "tests/support/environment.h"
 
@@ -15,31 +13,6 @@ namespace {
 
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
-
-TEST(Windows, CoverTheAudioWithoutGapsOrScraps) {
-  constexpr int64_t kWindow = 3000;
-  std::mt19937 random(1);
-  for (const int64_t length : {0, 1, 2999, 3000, 3001, 3300, 6000, 6001, 31234}) {
-    std::vector<float> samples(length);
-    std::ranges::generate(samples, [&] { return std::normal_distribution<float>()(random); });
-    const auto pieces = split_at_pauses(samples, kWindow);
-    const float* next = samples.data();
-    for (const auto piece : pieces) {
-      EXPECT_EQ(piece.data(), next);
-      EXPECT_LE(piece.size(), kWindow);
-      EXPECT_GE(piece.size(), std::min(length, kWindow / 10));
-      next += piece.size();
-    }
-    EXPECT_EQ(next, samples.data() + length);
-    EXPECT_EQ(pieces.size() == 1, length <= kWindow);
-  }
-}
-
-TEST(Windows, AreCutInAPause) {
-  std::vector<float> samples(5000, 1);
-  std::fill_n(samples.begin() + 2400, 40, 0);
-  EXPECT_NEAR(split_at_pauses(samples, 3000).front().size(), 2420, 10);
-}
 
 TEST(ClipFeed, KeepsOrderAndContentWhenItDecodesAhead) {
   const auto demo = open_dataset({.max_samples = 5});
