@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "csrc/datasets/dataset.h"
-#include "csrc/plan/speech.h"
+#include "csrc/eval/page.h"
 #include "tests/eval/run_eval.h"
 #include "tests/support/models.h"
 #include "whisper_static/transcriber.h"
@@ -36,6 +36,9 @@ TEST(EvalCommand, ReportsBothSidesAndTheStepsBetween) {
   for (const auto& row : run.report["ablation"]) changes.push_back(row["change"]);
   EXPECT_THAT(changes, ::testing::ElementsAre("baseline", "cache static", "graph on", "kernels fused", "refill on",
                                               "precision int8"));
+  nlohmann::ordered_json for_page = run.report;
+  for_page["worst_clips"] = nlohmann::ordered_json::array();
+  EXPECT_THAT(format_page(for_page), HasSubstr("<div>+ precision int8</div><div><div class=\"bar"));
 }
 
 TEST(EvalCommand, StatesItsPlanAndCanPinIt) {
@@ -83,25 +86,23 @@ TEST(EvalCommand, TheProbeRunsOnceOnTheGivenSpeechAndCostsNoSideAnyMemory) {
   EXPECT_NEAR(cold.report["static"]["peak_memory_mb"], warm.report["static"]["peak_memory_mb"], 15);
 }
 
-TEST(EvalCommand, WritesAPageWithEveryChart) {
+TEST(EvalCommand, WritesAPageInWhichTextStaysText) {
   const TempDir folder;
   const auto page = folder.path() / "page.html";
-  const EvalRun run =
-      run_eval(fmt::format("{} --language en --normalizer none --precision fp32 --max-length 32 "
-                           "--cache static --graph off --kernels reference --refill off --no-loss --report '{}'",
-                           manifest(folder, {{demo_file(2), "<b>Could</b> you"}, {demo_file(1), "x"}}), page.string()));
+  const EvalRun run = run_eval(
+      fmt::format("{} --language en --normalizer none --precision fp32 --max-length 32 --report '{}'{}",
+                  manifest(folder, {{demo_file(2), "<b>Could</b> you"}, {demo_file(1), "x"}}), page.string(), kQuick));
   ASSERT_EQ(run.status, 0) << run.err;
-  ASSERT_EQ(run.report["step_times"]["lines"].size(), 4);
+  ASSERT_EQ(run.report["step_times"]["lines"].size(), 2);
   for (const auto& line : run.report["step_times"]["lines"]) EXPECT_EQ(line["points"].back()[0], 30);
-  ASSERT_EQ(run.report["batch_sizes"]["lines"].size(), 2);
-  for (const auto& line : run.report["batch_sizes"]["lines"]) EXPECT_EQ(line["points"].back()[0], 2);
+  EXPECT_EQ(run.report["batch_sizes"]["lines"][0]["points"].back()[0], 2);
   const std::string html = read_file(page);
-  for (const char* part :
-       {"<h2>Ablation", "<h2>Step time", "<h2>Throughput", "<del>&#60;b&#62;Could&#60;/b&#62;</del>"}) {
+  for (const char* part : {"<h2>Step time", "<h2>Throughput", "<del>&#60;b&#62;Could&#60;/b&#62;</del>"}) {
     EXPECT_THAT(html, HasSubstr(part));
   }
-  for (const char* absent : {"<b>", "<script", "src=", "href=", "url("})
+  for (const char* absent : {"<b>", "<script", "src=", "href=", "url("}) {
     EXPECT_THAT(html, ::testing::Not(HasSubstr(absent)));
+  }
 }
 
 TEST(EvalCommand, TokensDoNotDependOnBatchSizeOrThreads) {
@@ -175,10 +176,7 @@ TEST(EvalCommand, ClipsOverThirtySecondsShareTheBatchAndGiveWhatTranscribeGives)
 
 TEST(EvalCommand, BeamsFindOtherTextAndLeaveTheLossAlone) {
   const TempDir folder;
-  std::vector<float> samples = open_dataset({})->read()->next()->load();
-  add_noise(samples, -3, 1);
-  const std::string arguments = manifest(folder, {{folder.write("noisy.au", au_file(samples)), "text"}}) +
-                                " --language en --max-length 30 --precision fp32";
+  const std::string arguments = manifest(folder, {{demo_file(3), "text"}}) + " --language en --precision fp32";
   const EvalRun greedy = run_eval(arguments + " --no-baseline");
   const EvalRun beams = run_eval(arguments + " --beam-size 4");
   ASSERT_EQ(beams.status, 0) << beams.err;
