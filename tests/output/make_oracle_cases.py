@@ -13,7 +13,21 @@ from typing import Any
 
 from whisper.utils import get_writer
 
-WORDS = [" a", " tide", " harbour,", " it's", "-ish", ' "so"', " नदी", "语", "言。", " 😀", "\u3000間", " a\\b", " end. "]
+WORDS = [
+    " a",
+    " tide",
+    " harbour,",
+    " it's",
+    "-ish",
+    ' "so"',
+    " नदी",
+    "语",
+    "言。",
+    " 😀",
+    "\u3000間",
+    " a\\b",
+    " end. ",
+]
 LIMITS = list(itertools.product([None, 12], [None, 1, 2], [None, 2]))
 
 
