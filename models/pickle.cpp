@@ -168,7 +168,7 @@ class Machine {
   template <class Number>
   Number number() {
     Number value{};
-    std::memcpy(&value, take(sizeof(value)).data(), sizeof(value));
+    take(sizeof(value)).copy(reinterpret_cast<char*>(&value), sizeof(value));
     return value;
   }
 

@@ -35,8 +35,8 @@ double power(std::span<const float> samples) {
 TEST(Channels, OneCanBePicked) {
   for (const uint32_t rate : {16000, 44100}) {
     for (const int count : {1, 2, 6}) {
-      std::vector<Samples> channels;
-      for (int i = 0; i < count; ++i) channels.push_back(tone(200 * (i + 1), 0.2, static_cast<int>(rate)));
+      std::vector<Samples> channels(count);
+      for (int i = 0; i < count; ++i) channels[i] = tone(200 * (i + 1), 0.2, static_cast<int>(rate));
       const std::string file = wav_of(channels, rate);
       EXPECT_EQ(AudioReader(std::as_bytes(std::span(file)), "clip").channels(), count);
       for (int i = 0; i < count; ++i) EXPECT_EQ(read(file, i), read(test::wav(channels[i], rate))) << count << i;

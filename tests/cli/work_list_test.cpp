@@ -107,7 +107,7 @@ TEST_F(WorkListTest, EachLineOfAManifestHasItsOwnOptions) {
                "\xEF\xBB\xBF"
                R"({"audio": "a.wav", "language": null, "text": "reference", "duration": 3})"
                "\r\n\r\n"
-               R"({"audio": "a.wav", "language": "hi", "beam-size": "None", "temperature": [0.2], "output": "x/y"} )"
+               R"({"audio": "a.wav", "language": " hi ", "beam-size": "None", "temperature": [0.2], "output": "x/y"} )"
                "\n"
                R"({"audio_filepath": "a.wav", "offset": 1.5, "duration": 2, "word_timestamps": true, "best_of": 2.0})"
                "\n"

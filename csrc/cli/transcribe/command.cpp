@@ -121,7 +121,7 @@ int transcribe(const CommandLine& line) {
   const WorkList work = list_work(line);
   for (const std::string& note : work.notes) tell("note", note);
   for (const std::string& failure : work.failures) tell("error", failure);
-  if (work.skipped > 0) tell("note", fmt::format("skipped {} whose outputs exist", work.skipped));
+  if (work.skipped > 0) tell("note", fmt::format("skipped {} of the inputs, whose outputs exist", work.skipped));
 
   size_t failed = work.failures.size();
   if (!work.inputs.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "csrc/datasets/cells.h"
 #include "csrc/text/languages.h"
 
 namespace ws::cli {
@@ -16,7 +17,8 @@ constexpr int kMaxBeams = 32;
 constexpr int kMaxThreads = 1024;
 
 void set_language(Settings& s, const Value& v) {
-  s.item.transcribe.language.name = v.is_none() || v.is("auto") || v.is("") ? "" : language_code(v.text());
+  s.item.transcribe.language.name =
+      v.is_none() || v.is("auto") || v.is("") ? "" : language_code(datasets::trim(v.text()));
 }
 
 void set_allowed_languages(Settings& s, const Value& v) {
