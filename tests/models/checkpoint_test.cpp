@@ -50,7 +50,7 @@ class CheckpointTest : public ::testing::Test {
   Backend backend_{{}};
   test::ToyWeights weights_;
   test::TempDir folder_;
-  json config_ = json::parse(R"({"model_type": "whisper", "num_mel_bins": 80, "d_model": 128, "encoder_layers": 1,
+  json config_ = json::parse(R"({"model_type": "whisper", "num_mel_bins": 80, "d_model": 128, "encoder_layers": 2,
     "encoder_ffn_dim": 256, "decoder_layers": 2, "decoder_ffn_dim": 256, "encoder_attention_heads": 2,
     "decoder_attention_heads": 2, "max_source_positions": 130, "max_target_positions": 80, "vocab_size": 41,
     "decoder_start_token_id": 34, "eos_token_id": 33, "suppress_tokens": [7]})");
