@@ -25,7 +25,7 @@ summary { cursor: pointer; }
 table { border-collapse: collapse; width: 100%; font-size: .9rem; font-variant-numeric: tabular-nums; }
 th, td { padding: .15rem 0 .15rem .8rem; border-bottom: 1px solid var(--rule); text-align: right; }
 th:first-child, td:first-child { padding-left: 0; text-align: left; }
-td:first-child { min-width: 7.5rem; }
+td:first-child { min-width: 5rem; }
 td + td { white-space: nowrap; }
 .c0 { color: var(--c0); }
 .c1 { color: var(--c1); }
