@@ -58,7 +58,8 @@ class Attention final : public Watcher {
   };
 
   void weigh(const at::Tensor& queries, const at::Tensor& keys) {
-    const at::Tensor share = (queries / std::sqrt(kHeadSize)).matmul(keys.transpose(1, 2)).softmax(2).mean({0, 1});
+    const at::Tensor share =
+        (queries / std::sqrt(kHeadSize)).matmul(keys.transpose(1, 2)).softmax(2).flatten(0, 1).mean(0);
     largest_ = largest_.defined() ? largest_.maximum(share) : share;
   }
 
