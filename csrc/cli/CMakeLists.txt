@@ -8,7 +8,7 @@ ws_library(ws_work_list
           transcribe/option_table.cpp transcribe/output_names.cpp transcribe/settings.cpp transcribe/value.cpp
           transcribe/work_list.cpp
   PUBLIC ws_public
-  PRIVATE ws_audio ws_rows ws_text fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE ws_audio ws_config ws_rows ws_text fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(whisper_static main.cpp transcribe/command.cpp transcribe/console.cpp transcribe/delivery.cpp)
 target_link_libraries(whisper_static

@@ -3,8 +3,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "csrc/cli/with_config.h"
 #include "csrc/eval/evaluate.h"
-#include "csrc/eval/output_file.h"
+#include "csrc/measure/output_file.h"
 #include "csrc/eval/page.h"
 #include "csrc/eval/table.h"
 
@@ -89,6 +90,8 @@ void declare_options(CLI::App& app, EvalOptions& options) {
   refuse_empty(app.add_option("--plan", options.plan, "Take the shortcuts of this plan, or of this earlier --json"))
       ->option_text("FILE");
   app.add_option("--batch-size", options.batch_size, "Clips decoded at once; default: 32")->option_text("N");
+  app.add_option("--encoder-batch-size", options.encoder_batch_size, "Of those, the most in one pass of the encoder")
+      ->option_text("N");
   app.add_option("--threads", options.threads, "Default: the physical cores that this process may use")
       ->check(CLI::Range(1, kMaxThreads))
       ->option_text("N");
@@ -138,7 +141,11 @@ int run(int argc, char** argv) {
   app.get_formatter()->enable_footer_formatting(false);
   EvalOptions options;
   declare_options(app, options);
-  CLI11_PARSE(app, argc, argv);
+  try {
+    cli::parse_with_config(app, {argv + 1, argv + argc});
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
 
   const Job job(options);
   for (const std::string& note : job.notes) fmt::print(stderr, "note: {}\n", note);

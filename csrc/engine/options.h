@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "kernels/devices.h"
@@ -20,6 +21,11 @@ struct EngineOptions {
   int64_t beams = 1;          // the most beams or samples of a request, for which every slot has room
   bool alignment = false;     // whether requests may ask for an Alignment
 };
+
+// EngineOptions::encoder_clips for a user's wish, where 0 leaves it to the device.
+inline int64_t encoder_clips(DeviceKind device, int64_t slots, int64_t wanted) {
+  return wanted == 0 ? default_encoder_clips(device, slots) : std::min(wanted, slots);
+}
 
 // Throws if the options are out of range for the model.
 void check_options(const WhisperConfig& config, const EngineOptions& options);

@@ -4,16 +4,14 @@ find_package(ZLIB REQUIRED)
 
 # What is made of measured figures. It needs no model.
 ws_library(ws_eval_results
-  SOURCES chart.cpp clip_score.cpp comparison.cpp edits.cpp gate.cpp page.cpp statistics.cpp stored_run.cpp summary.cpp
-          table.cpp
-  PUBLIC ws_datasets ws_text nlohmann_json::nlohmann_json fmt::fmt
+  SOURCES clip_score.cpp comparison.cpp edits.cpp gate.cpp page.cpp stored_run.cpp summary.cpp table.cpp
+  PUBLIC ws_datasets ws_html ws_statistics ws_text nlohmann_json::nlohmann_json fmt::fmt
   PRIVATE ICU::uc ZLIB::ZLIB)
 
 ws_library(ws_eval
-  SOURCES child_process.cpp evaluate.cpp job.cpp long_clip.cpp loss.cpp measurement.cpp options.cpp report.cpp
-          sweeps.cpp transcripts.cpp
-  PUBLIC ws_eval_results ws_engine ws_plan
+  SOURCES evaluate.cpp job.cpp long_clip.cpp loss.cpp measurement.cpp options.cpp report.cpp sweeps.cpp transcripts.cpp
+  PUBLIC ws_child_process ws_eval_results ws_engine ws_plan
   PRIVATE ws_resolve ws_terminal ws_transcription)
 
 add_executable(whisper_static_eval ../cli/eval_main.cpp)
-target_link_libraries(whisper_static_eval PRIVATE ws_eval CLI11::CLI11)
+target_link_libraries(whisper_static_eval PRIVATE ws_config ws_eval CLI11::CLI11)

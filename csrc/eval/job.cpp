@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "csrc/eval/child_process.h"
+#include "csrc/measure/child_process.h"
 #include "csrc/eval/loaded_model.h"
-#include "csrc/eval/output_file.h"
+#include "csrc/measure/output_file.h"
 #include "csrc/hub/resolve.h"
 #include "csrc/text/languages.h"
 #include "graphs/host_limits.h"
@@ -161,7 +161,7 @@ EngineOptions Job::engine_options(const Side& side) const {
           .cache = side.cache,
           .graphs = side.graph,
           .refill = side.refill,
-          .encoder_clips = default_encoder_clips(device, batch_size),
+          .encoder_clips = encoder_clips(device, batch_size, options.encoder_batch_size),
           .beams = options.beam_size};
 }
 

@@ -12,7 +12,7 @@ void add_loss(const Job& job, const Side& side, const Whisper& model, const Toke
   // Forced tokens fill a step by themselves, so a few slots do. --max-length must not cut a reference.
   EngineOptions options = job.engine_options(side);
   options.slots = std::min<int64_t>(options.slots, 4);
-  options.encoder_clips = default_encoder_clips(job.device, options.slots);
+  options.encoder_clips = std::min(options.encoder_clips, options.slots);
   options.prompt_rows = 32;
   options.beams = 1;
   options.max_length = job.config.text_positions;

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "csrc/eval/child_process.h"
+#include "csrc/measure/child_process.h"
 #include "csrc/eval/loaded_model.h"
 #include "csrc/eval/loss.h"
-#include "csrc/eval/output_file.h"
+#include "csrc/measure/output_file.h"
 #include "csrc/eval/scorer.h"
-#include "csrc/eval/statistics.h"
+#include "csrc/measure/statistics.h"
 #include "csrc/eval/stopwatch.h"
 #include "csrc/eval/transcripts.h"
 #include "csrc/terminal/progress.h"

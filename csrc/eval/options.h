@@ -51,6 +51,7 @@ struct EvalOptions {
   std::string calibration;  // a data set
   std::optional<Precision> baseline_precision;
   std::optional<int64_t> batch_size;
+  int64_t encoder_batch_size = 0;  // 0 suits the device
   std::optional<int64_t> max_length;
   int beam_size = 1;
   std::optional<int> threads;

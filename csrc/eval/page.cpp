@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "csrc/eval/chart.h"
+#include "csrc/html/chart.h"
 #include "csrc/eval/edits.h"
-#include "csrc/eval/html.h"
-#include "csrc/eval/page_style.h"
+#include "csrc/html/escape.h"
+#include "csrc/html/document.h"
 #include "csrc/eval/summary.h"
 #include "csrc/eval/worst_clips.h"
 
@@ -21,18 +21,6 @@ std::string paragraphs(std::span<const std::string> lines, const char* style = "
   std::string out;
   for (const std::string& line : lines) out += fmt::format("<p class=\"{}\">{}</p>\n", style, escape_html(line));
   return out;
-}
-
-std::string table(const Table& rows) {
-  std::string out = R"(<div class="wide"><table>)";
-  for (const auto& row : rows) {
-    if (row.empty()) continue;
-    out += "<tr>";
-    const char* tag = &row == &rows.front() ? "th" : "td";
-    for (const std::string& cell : row) out += fmt::format("<{0}>{1}</{0}>", tag, escape_html(cell));
-    out += "</tr>\n";
-  }
-  return out + "</table></div>";
 }
 
 // The arguments are HTML.
@@ -52,7 +40,7 @@ std::string ablation(const Json& rows, const Table& figures) {
                     fmt::format("{:.2f}×", speed / rows[0]["samples_per_second"].get<double>()), colour_of(row)});
   }
   return section("Ablation", "Speed over the baseline's, as each change is added to those above it.",
-                 draw(bars) + table(figures));
+                 draw(bars) + html_table(figures));
 }
 
 std::string sweep(const Json& lines, LineChart chart) {
@@ -138,24 +126,16 @@ std::string worst_clips(const std::vector<WorstClip>& clips) {
 std::string format_page(const Json& report) {
   const Summary summary = summarize(report);
   std::string findings = paragraphs(summary.findings);
-  if (!summary.gate.empty()) findings += table(summary.gate);
+  if (!summary.gate.empty()) findings += html_table(summary.gate);
   findings += paragraphs(summary.remarks, "dim");
   if (report.contains("error")) findings += paragraphs(std::array{"Unfinished: " + report["error"].get<std::string>()});
 
   std::string body = paragraphs(std::span(summary.heading).subspan(1), "dim");
-  body += columns(section("Figures", "", table(summary.sides)) +
+  body += columns(section("Figures", "", html_table(summary.sides)) +
                   (findings.empty() ? "" : section("Findings", "", findings)));
   if (report.contains("ablation")) body += ablation(report["ablation"], summary.ablation);
   body += sweeps(report) + worst_clips(report["worst_clips"]);
-  return fmt::format(R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{0}</title><style>{1}</style></head>
-<body><h1>{0}</h1>
-{2}</body></html>
-)",
-                     escape_html(summary.heading.front()), kPageStyle, body);
+  return html_document(summary.heading.front(), body);
 }
 
 }  // namespace ws

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "csrc/eval/scorer.h"
-#include "csrc/eval/statistics.h"
+#include "csrc/measure/statistics.h"
 #include "graphs/host_limits.h"
 
 namespace ws {
@@ -105,6 +105,7 @@ Json settings_report(const Job& job, const Measurement& ours) {
                    {"precision", name(job.ours.plan.precision)},
                    {"plan", describe(job.plan, Padding::kSilence)},
                    {"batch_size", job.batch_size},
+                   {"encoder_batch_size", job.engine_options(job.ours).encoder_clips},
                    {"threads", job.threads},
                    {"normalizer", fmt::format("{}", fmt::join(normalizers, ","))},
                    {"lead_metric", 2 * unspaced > ours.samples ? "cer" : "wer"},

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "csrc/eval/child_process.h"
+#include "csrc/measure/child_process.h"
 #include "csrc/eval/loaded_model.h"
 #include "csrc/eval/report.h"
-#include "csrc/eval/statistics.h"
+#include "csrc/measure/statistics.h"
 #include "csrc/eval/stopwatch.h"
 #include "csrc/eval/transcripts.h"
 #include "csrc/terminal/progress.h"

@@ -45,7 +45,7 @@ EngineOptions engine_options(const api::ModelOptions& options, const WhisperConf
                              int64_t slots) {
   return {.slots = slots,
           .max_length = config.text_positions,
-          .encoder_clips = default_encoder_clips(device, slots),
+          .encoder_clips = encoder_clips(device, slots, options.encoder_batch_size),
           .beams = options.max_beams,
           .alignment = options.word_timestamps};
 }

@@ -20,6 +20,7 @@ struct ModelOptions {
   std::string calibrate;            // a data set on which "auto" is decided, in place of the built-in speech
   int threads = 0;                  // 0: every core that the process may use
   int batch_size = 0;               // windows of audio decoded at once; 0 suits the model and the free memory
+  int encoder_batch_size = 0;       // of those, the most in one pass of the encoder; 0 suits the device
   // What items may ask for. Buffers and graphs are made for it at the start.
   int max_beams = 5;  // the largest beam_size, best_of or num_beams; at most 32
   bool word_timestamps = true;

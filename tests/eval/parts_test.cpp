@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "csrc/eval/child_process.h"
+#include "csrc/measure/child_process.h"
 #include "csrc/eval/clip_feed.h"
 #include "csrc/eval/job.h"
 #include "tests/eval/run_eval.h"

@@ -5,11 +5,11 @@
 #include <numeric>
 #include <random>
 
-#include "csrc/eval/chart.h"
+#include "csrc/html/chart.h"
 #include "csrc/eval/comparison.h"
 #include "csrc/eval/edits.h"
 #include "csrc/eval/gate.h"
-#include "csrc/eval/statistics.h"
+#include "csrc/measure/statistics.h"
 #include "csrc/eval/worst_clips.h"
 
 namespace ws {

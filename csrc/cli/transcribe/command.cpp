@@ -7,7 +7,7 @@
 #include <map>
 
 #include "csrc/cli/transcribe/delivery.h"
-#include "csrc/cli/transcribe/interruption.h"
+#include "csrc/cli/interruption.h"
 #include "csrc/cli/transcribe/mailbox.h"
 #include "csrc/cli/transcribe/value.h"
 #include "csrc/cli/transcribe/work_list.h"
@@ -139,9 +139,9 @@ int transcribe(const CommandLine& line) {
 
 }  // namespace
 
-int run_transcribe(std::vector<std::string> arguments) {
+int run_transcribe(const std::vector<std::string>& arguments) {
   try {
-    const CommandLine line = parse_command_line(std::move(arguments));
+    const CommandLine line = parse_command_line(arguments);
     if (!line.wants_help) return transcribe(line);
     fmt::print("{}", help_text());
     return 0;

@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "csrc/cli/transcribe/assignment.h"
+#include "csrc/config/config.h"
 
 namespace ws::cli {
 namespace {
@@ -64,11 +65,11 @@ void check(const CommandLine& line) {
   }
 }
 
-}  // namespace
-
-CommandLine parse_command_line(std::vector<std::string> arguments) {
+// `defaults` are "--name=value" words.
+CommandLine parse(const std::vector<std::string>& defaults, std::vector<std::string> arguments) {
   constexpr int kFile = 1;
   const LongOptions options;
+  arguments.insert(arguments.begin(), defaults.begin(), defaults.end());
   arguments.insert(arguments.begin(), "transcribe");
   std::vector<char*> argv(arguments.size());
   std::ranges::transform(arguments, argv.begin(), [](std::string& argument) { return argument.data(); });
@@ -100,6 +101,18 @@ CommandLine parse_command_line(std::vector<std::string> arguments) {
   assign(line.settings, assignments, "--");
   check(line);
   return line;
+}
+
+}  // namespace
+
+CommandLine parse_command_line(const std::vector<std::string>& arguments) {
+  CommandLine line = parse({}, arguments);
+  if (!line.settings.config) return line;
+  try {
+    return parse(config_arguments(*line.settings.config), arguments);
+  } catch (const std::runtime_error& error) {
+    throw UsageError(error.what());
+  }
 }
 
 }  // namespace ws::cli

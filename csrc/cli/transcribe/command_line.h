@@ -17,7 +17,7 @@ struct CommandLine {
 };
 
 // `arguments` follow the command's name. Throws UsageError.
-CommandLine parse_command_line(std::vector<std::string> arguments);
+CommandLine parse_command_line(const std::vector<std::string>& arguments);
 
 std::string help_text();
 

@@ -161,6 +161,9 @@ constexpr Option kMachine[] = {
      SET(s.model.threads = v.integer_or_none(0, kMaxThreads).value_or(0))},
     {"batch_size", "N", kRun, "Windows decoded at once; the default suits the free memory",
      SET(s.model.batch_size = v.integer(1))},
+    {"encoder_batch_size", "N", kRun, "Of those, the most in one pass of the encoder; the default suits the device",
+     SET(s.model.encoder_batch_size = v.integer(1))},
+    {"config", "FILE", kRun, "What `whisper_static tune` found; other options override it", SET(s.config = v.text())},
     {"precision", "NAME", kRun, "auto (default) takes the shortcuts that leave this model accurate; or fp32, fp16, "
      "bf16, int8, fp8",
      SET(s.model.precision = v.one_of({"auto", "fp32", "fp16", "bf16", "int8", "fp8"}))},

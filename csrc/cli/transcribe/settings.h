@@ -37,6 +37,7 @@ struct ItemSettings {
 struct Settings {
   whisper_static::ModelOptions model;
   std::optional<int> gpu;  // from "cuda:N"
+  std::optional<std::filesystem::path> config;
   std::vector<std::filesystem::path> manifests;
   std::filesystem::path output_dir = ".";
   bool verbose = true;

@@ -1,11 +1,12 @@
-#include "csrc/eval/chart.h"
+#include "csrc/html/chart.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
-#include "csrc/eval/html.h"
+#include "csrc/html/escape.h"
 
 namespace ws {
 namespace {
@@ -73,23 +74,29 @@ std::string curve(const Line& line, bool marks, const Axis& x, const Axis& y) {
   std::string circles;
   for (const auto& [at, value] : line.points) {
     points += fmt::format("{:.1f},{:.1f} ", x.place(at), y.place(value));
-    if (!marks && line.points.size() > 1) continue;
+    if (!marks && !line.scattered && line.points.size() > 1) continue;
     circles += fmt::format(R"(<circle class="c{}" cx="{:.1f}" cy="{:.1f}" r="3.5"/>)", line.colour, x.place(at),
                            y.place(value));
   }
+  if (line.scattered) return circles;
   return fmt::format(R"(<polyline class="{}" points="{}"/>{})", line_class(line), points, circles);
 }
 
 std::string legend(const LineChart& chart) {
   std::string out = R"(<ul class="legend">)";
   for (const Line& line : chart.lines) {
-    out += fmt::format(R"(<li><svg width="28" height="10"><path class="{}" d="M0 5H28"/></svg> {}</li>)",
-                       line_class(line), escape_html(line.label));
+    const std::string sample = line.scattered
+                                   ? fmt::format(R"(<circle class="c{}" cx="20" cy="5" r="3.5"/>)", line.colour)
+                                   : fmt::format(R"(<path class="{}" d="M0 5H28"/>)", line_class(line));
+    out += fmt::format(R"(<li><svg width="28" height="10">{}</svg> {}</li>)", sample, escape_html(line.label));
   }
   return out + "</ul>";
 }
 
 std::string numbers(const LineChart& chart) {
+  for (const Line& line : chart.lines) {
+    if (!std::ranges::equal(std::views::keys(line.points), std::views::keys(chart.lines.front().points))) return "";
+  }
   std::string rows = fmt::format("<tr><th>{}</th>", escape_html(chart.x_label));
   for (const Line& line : chart.lines) rows += fmt::format("<th>{}</th>", escape_html(line.label));
   for (size_t i = 0; i < chart.lines.front().points.size(); ++i) {
@@ -105,11 +112,15 @@ std::string numbers(const LineChart& chart) {
 std::string draw(const LineChart& chart) {
   std::vector<double> xs;
   for (const auto& point : chart.lines.front().points) xs.push_back(point.first);
+  double widest = 0;
   double highest = 0;
   for (const Line& line : chart.lines) {
-    for (const auto& point : line.points) highest = std::max(highest, point.second);
+    for (const auto& [at, value] : line.points) {
+      widest = std::max(widest, at);
+      highest = std::max(highest, value);
+    }
   }
-  const Axis x{chart.doubling ? xs : round_ticks(xs.back()), chart.doubling, kLeft, kRight};
+  const Axis x{chart.doubling ? xs : round_ticks(widest), chart.doubling, kLeft, kRight};
   const Axis y{round_ticks(highest), false, kBottom, kTop};
   std::string picture = grid(chart, x, y);
   for (const Line& line : chart.lines) picture += "\n" + curve(line, chart.doubling, x, y);

@@ -1,4 +1,4 @@
-#include "csrc/eval/child_process.h"
+#include "csrc/measure/child_process.h"
 
 #include <c10/util/Exception.h>
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "csrc/eval/statistics.h"
+#include "csrc/measure/statistics.h"
 
 #include <algorithm>
 #include <array>

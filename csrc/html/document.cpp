@@ -1,10 +1,13 @@
-#pragma once
+#include "csrc/html/document.h"
 
-#include <string_view>
+#include <fmt/format.h>
+
+#include "csrc/html/escape.h"
 
 namespace ws {
+namespace {
 
-inline constexpr std::string_view kPageStyle = R"css(
+constexpr std::string_view kStyle = R"css(
 :root { color-scheme: light dark; --page: #fff; --ink: #1c2026; --dim: #5b6470; --rule: #d9dde3; --c0: #1668c1;
   --c1: #c2570c; --lost: #fde1df; --added: #fdf0c4; }
 @media (prefers-color-scheme: dark) {
@@ -29,13 +32,14 @@ td:first-child { min-width: 5rem; }
 td + td { white-space: nowrap; }
 .c0 { color: var(--c0); }
 .c1 { color: var(--c1); }
+.c2 { color: var(--dim); }
 .bars { display: grid; grid-template-columns: auto 1fr auto; gap: .4rem .7rem; align-items: center; margin: .8rem 0;
   font-size: .9rem; font-variant-numeric: tabular-nums; }
 .bars > :nth-child(3n) { text-align: right; }
 .bar { height: 1.2rem; min-width: 1px; background: currentColor; }
 .chart { display: block; width: 100%; max-width: 32rem; margin-top: .6rem; }
 .chart text { font-size: 13px; fill: var(--dim); }
-.chart circle { fill: currentColor; }
+circle { fill: currentColor; }
 .grid { stroke: var(--rule); }
 .line { fill: none; stroke: currentColor; stroke-width: 2; }
 .dashed { stroke-dasharray: 5 4; }
@@ -50,5 +54,31 @@ del { background: var(--lost); }
 ins { background: var(--added); }
 dl, dd { margin: 0; }
 )css";
+
+}  // namespace
+
+std::string html_document(std::string_view title, std::string_view body) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{0}</title><style>{1}</style></head>
+<body><h1>{0}</h1>
+{2}</body></html>
+)",
+                     escape_html(title), kStyle, body);
+}
+
+std::string html_table(const std::vector<std::vector<std::string>>& rows) {
+  std::string out = R"(<div class="wide"><table>)";
+  for (const auto& row : rows) {
+    if (row.empty()) continue;
+    out += "<tr>";
+    const char* tag = &row == &rows.front() ? "th" : "td";
+    for (const std::string& cell : row) out += fmt::format("<{0}>{1}</{0}>", tag, escape_html(cell));
+    out += "</tr>\n";
+  }
+  return out + "</table></div>";
+}
 
 }  // namespace ws

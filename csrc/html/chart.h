@@ -1,4 +1,4 @@
-// Charts as HTML and inline SVG, styled by page_style.h.
+// Charts as HTML and inline SVG, styled by html_document().
 #pragma once
 
 #include <string>
@@ -8,9 +8,10 @@ namespace ws {
 
 struct Line {
   std::string label;
-  int colour = 0;  // 0 for our kernels, 1 for the reference ones
+  int colour = 0;  // 0 for what the chart is about, 1 for what it is compared with, 2 for a guide
   bool dashed = false;
-  std::vector<std::pair<double, double>> points;  // {x, y}; every line of a chart has the same x values
+  std::vector<std::pair<double, double>> points;  // {x, y}
+  bool scattered = false;                         // only the points are drawn
 };
 
 struct LineChart {
@@ -20,7 +21,7 @@ struct LineChart {
   std::vector<Line> lines;
 };
 
-// The chart, its legend, and its numbers as a table that opens. The y axis starts at 0.
+// The chart and its legend. The y axis starts at 0. Lines that all have the same x values get a table that opens.
 std::string draw(const LineChart& chart);
 
 struct Bar {
