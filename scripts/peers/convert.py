@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -14,12 +15,16 @@ import openvino
 import safetensors.numpy
 import transformers
 
-from peers import audio, ggml
-from peers.runtime import as_samples
+from peers import audio, convert_ctc, ggml
+from peers.runtime import Samples, as_samples
 
 PROGRAMS = Path(sys.prefix) / "bin"
 # Synthetic speech that no line is scored on.
 CALIBRATION_CLIPS = sorted((Path(__file__).parents[2] / "csrc" / "datasets" / "demo").glob("*.opus"))
+
+
+def calibration_clips(count: int) -> list[Samples]:
+    return [as_samples(audio.decode(clip)) for clip in CALIBRATION_CLIPS[:count]]
 
 
 def export_to_openvino(checkpoint: Path, folder: Path) -> None:
@@ -35,7 +40,7 @@ def quantize_for_openvino(floats: Path, folder: Path) -> None:
     core = openvino.Core()
     extractor = transformers.WhisperFeatureExtractor.from_pretrained(floats)
     is_large = json.loads((floats / "config.json").read_bytes())["d_model"] > 1024  # twelve would take too long
-    clips = [as_samples(audio.decode(clip)) for clip in CALIBRATION_CLIPS[: 4 if is_large else 12]]
+    clips = calibration_clips(4 if is_large else 12)
     features = extractor(clips, sampling_rate=audio.SAMPLE_RATE, return_tensors="np").input_features
     encoder = nncf.quantize(
         core.read_model(floats / "openvino_encoder_model.xml"),
@@ -84,14 +89,21 @@ def for_transformers(checkpoint: Path, folder: Path) -> None:
         (folder / file.name).symlink_to(file)
 
 
-CONVERTERS = {
+CONVERTERS: dict[str, Callable[[Path, Path], None]] = {
     "openvino": for_openvino,
     "faster-whisper": for_faster_whisper,
     "whisper.cpp": for_whisper_cpp,
+    "transformers": for_transformers,
+}
+CTC_CONVERTERS: dict[str, Callable[[Path, Path], None]] = {
+    "openvino": lambda checkpoint, folder: convert_ctc.for_openvino(checkpoint, folder, calibration_clips(12)),
+    "onnxruntime": convert_ctc.for_onnxruntime,
     "transformers": for_transformers,
 }
 
 if __name__ == "__main__":
     peer, model, destination = sys.argv[1:]
     files = ["*.json", "merges.txt", "model.safetensors"]
-    CONVERTERS[peer](Path(huggingface_hub.snapshot_download(model, allow_patterns=files)), Path(destination))
+    snapshot = Path(huggingface_hub.snapshot_download(model, allow_patterns=files))
+    is_ctc = json.loads((snapshot / "config.json").read_bytes())["model_type"] == "wav2vec2"
+    (CTC_CONVERTERS if is_ctc else CONVERTERS)[peer](snapshot, Path(destination))

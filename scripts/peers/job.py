@@ -29,6 +29,7 @@ class Job:
     whole_process: bool
     beam_size: int = 1
     chunked: bool = False
+    is_ctc: bool = False  # wav2vec2, which has no length limit or beams
 
 
 @dataclass

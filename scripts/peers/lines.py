@@ -20,6 +20,14 @@ class Line:
     chunked: bool = False
 
     @property
+    def is_ctc(self) -> bool:
+        return self.model.startswith("wav2vec2")
+
+    @property
+    def checkpoint(self) -> str:
+        return f"facebook/{self.model}" if self.is_ctc else f"openai/whisper-{self.model}"
+
+    @property
     def language(self) -> str:
         return "hi" if self.speech == "hindi" else "en"
 
@@ -40,6 +48,7 @@ LINES = {
     "tiny": Line("tiny, Common Voice English", "english", 100, model="tiny"),
     "base": Line("base, Common Voice English", "english", 100, model="base"),
     "turbo": Line("large-v3-turbo, Common Voice English", "english", 16, model="large-v3-turbo"),
+    "wav2vec2": Line("wav2vec2-base-960h, LibriSpeech utterances", "librispeech", 64, model="wav2vec2-base-960h"),
     "start": command("Process start to first transcript", "english", 1, beam_size=1),
     "folder": command("A folder of short files", "librispeech", 32),
     "long-files": command("Several long files", "chapters", 4),

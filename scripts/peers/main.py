@@ -1,4 +1,4 @@
-"""Measures whisper-static beside other Whisper runtimes, on the same cores, clips and decoding settings.
+"""Measures whisper-static beside other runtimes, on the same cores, clips and decoding settings.
 
 Each finished run is kept in the output folder, and the table and chart there cover all of them, so lines and peers
 can be run a few at a time. docs/peers.md describes the lines and each peer's settings.
@@ -82,6 +82,7 @@ def run_lines(options: argparse.Namespace) -> list[str]:
         "openvino": PythonPeer("with_openvino"),
         "faster-whisper": PythonPeer("with_faster_whisper"),
         "whisper.cpp": WhisperCpp(options.whisper_cli.absolute()),
+        "onnxruntime": PythonPeer("with_onnxruntime"),
         "transformers": PythonPeer("with_transformers"),
     }
     overrides = {key: vars(options)[key] for key in ("precision", "batch", "streams", "flash_attention")}

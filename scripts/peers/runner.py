@@ -12,7 +12,7 @@ from peers.job import Failed, Job, Json, Outcome
 from peers.lines import LINES, Line
 from peers.results import Work, save_run
 from peers.settings import best_settings
-from peers.sides import AVX2_CAP, OURS, Side, check_cap, converted
+from peers.sides import AVX2_CAP, OURS, Side, can_run, check_cap, converted
 from peers.speech import write_clips
 from peers.table import amount, describe
 
@@ -37,8 +37,7 @@ class Runner:
     warm: set[tuple[object, ...]] = field(default_factory=set)
 
     def model(self, side: str, line: Line) -> str:
-        name = f"openai/whisper-{line.model}"
-        return name if side == OURS else str(converted(side, name, self.cache))
+        return line.checkpoint if side == OURS else str(converted(side, line.checkpoint, self.cache))
 
     def run_line(self, name: str, line: Line, timed: bool = True) -> None:
         work = Work(name, self.avx2, line.clips, line.beam_size)
@@ -49,7 +48,7 @@ class Runner:
             except (Failed, OSError) as error:
                 self.fail(f"the clips of {name}", error)
                 return
-            for side in self.sides:
+            for side in (side for side in self.sides if can_run(side, line)):
                 try:
                     job = self.job(side, line, list(references))
                     self.warm_up(side, job)
@@ -68,7 +67,7 @@ class Runner:
             settings = replace(settings, **self.overrides)
         if settings.streams > self.threads:
             raise Failed(f"{settings.streams} streams need as many cores")
-        decoding = (line.max_length, line.whole_process, line.beam_size, line.chunked)
+        decoding = (line.max_length, line.whole_process, line.beam_size, line.chunked, line.is_ctc)
         return Job(self.model(side, line), files, line.language, self.threads, settings, *decoding)
 
     def run(self, side: str, job: Job) -> Outcome:

@@ -12,10 +12,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from peers.job import Failed, Job, Outcome
+from peers.lines import Line
 from peers.process import run
 
 OURS = "whisper-static"
-PEERS = ("openvino", "faster-whisper", "whisper.cpp", "transformers")
+PEERS = ("openvino", "faster-whisper", "whisper.cpp", "onnxruntime", "transformers")
 
 Environment = Mapping[str, str]
 
@@ -28,6 +29,10 @@ AVX2_CAP = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "OV_CPU_MAX_ISA": "AVX2",
 }
+
+
+def can_run(side: str, line: Line) -> bool:
+    return side not in (("faster-whisper", "whisper.cpp") if line.is_ctc else ("onnxruntime",))
 
 
 def check_cap(instruction_sets: str) -> None:
@@ -81,7 +86,8 @@ class Ours(Side):
 
         manifest, report, predictions = (scratch / name for name in ("clips.jsonl", "report.json", "texts.jsonl"))
         manifest.write_text("".join(json.dumps({"audio_filepath": file, "text": "-"}) + "\n" for file in job.files))
-        options += ["--dataset", manifest, "--batch-size", job.settings.batch, "--max-length", job.max_length]
+        options += ["--dataset", manifest, "--batch-size", job.settings.batch]
+        options += [] if job.is_ctc else ["--max-length", job.max_length]
         options += ["--no-baseline", "--no-loss", "--json", report, "--predictions", predictions]
         done = run([self.harness, *options], environment)
         side = json.loads(report.read_bytes())["static"]
@@ -95,7 +101,8 @@ class PythonPeer(Side):
 
     def run(self, job: Job, environment: Environment, scratch: Path) -> Outcome:
         (scratch / "job.json").write_text(json.dumps(asdict(job)))
-        worker = [sys.executable, "-m", "peers.worker", self.module, scratch / "job.json"]
+        module = f"{self.module}_ctc" if job.is_ctc else self.module
+        worker = [sys.executable, "-m", "peers.worker", module, scratch / "job.json"]
         done = run([*worker, scratch / "outcome.json"], environment)
         outcome = Outcome(**json.loads((scratch / "outcome.json").read_bytes()))
         outcome.peak_mb = done.peak_mb

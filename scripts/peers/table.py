@@ -7,7 +7,7 @@ from peers.lines import LINES, Figure
 from peers.results import Comparison
 from peers.sides import OURS
 
-NAMES = {"openvino": "OpenVINO GenAI"}
+NAMES = {"openvino": "OpenVINO", "onnxruntime": "ONNX Runtime"}
 UNITS: dict[Figure, str] = {"samples_per_second": "samples/s", "latency_ms": "ms", "seconds": "s", "peak_mb": "MB"}
 
 

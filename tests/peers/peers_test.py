@@ -203,9 +203,9 @@ class Reporting(Case):
         self.measure({OURS: StandIn(1)})
         self.measure({OURS: StandIn(2), "openvino": StandIn(1)}, "single")
         text = markdown(self.comparisons())
-        self.assertIn("| 3.00 samples/s | 0.75 samples/s, OpenVINO GenAI | **4.00×** |", text)
+        self.assertIn("| 3.00 samples/s | 0.75 samples/s, OpenVINO | **4.00×** |", text)
         self.assertIn("| 1,000 MB | 100 MB, transformers | **0.10×** |", text)
-        self.assertIn("| 200 ms | 100 ms, OpenVINO GenAI | **0.50×** |", text)
+        self.assertIn("| 200 ms | 100 ms, OpenVINO | **0.50×** |", text)
 
     def test_capped_runs_are_kept_apart(self) -> None:
         self.measure({OURS: StandIn()})
