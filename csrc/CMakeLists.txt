@@ -1,3 +1,4 @@
+add_subdirectory(files)
 add_subdirectory(hub)
 add_subdirectory(audio)
 add_subdirectory(text)

@@ -13,7 +13,6 @@ namespace ws {
 namespace {
 
 constexpr int64_t kMaxSamples = int64_t{kMaxDecodedHours} * 3600 * AudioReader::kSampleRate;
-constexpr int64_t kWholeFile = kMaxSamples + 1;  // One more than the limit shows that a file is over it.
 
 int64_t to_samples(double seconds) {
   constexpr double kBeyondAnyFile = 1e9;  // Keeps timestamps within 64 bits.
@@ -26,23 +25,20 @@ void check_length(const AudioReader& reader, int64_t samples) {
                                        reader.name(), kMaxDecodedHours));
 }
 
-std::vector<float> read_up_to(AudioReader& reader, int64_t start, int64_t count) {
-  constexpr int64_t kStep = AudioReader::kSampleRate;
-  const int64_t expected = std::clamp<int64_t>(to_samples(reader.stated_seconds().value_or(0)) - start, 0, count);
+std::vector<float> read_all(AudioReader& reader) {
+  constexpr size_t kStep = AudioReader::kSampleRate;
+  const int64_t expected = to_samples(reader.stated_seconds().value_or(0));
   check_length(reader, expected);
-  reader.skip(start);
 
   std::vector<float> samples;
   samples.reserve(expected + kStep);
-  while (std::ssize(samples) < count) {
+  for (size_t got = kStep; got == kStep;) {
     const size_t filled = samples.size();
-    const size_t wanted = std::min(kStep, count - std::ssize(samples));
-    samples.resize(filled + wanted);
-    const size_t got = reader.read(std::span(samples).subspan(filled));
+    samples.resize(filled + kStep);
+    got = reader.read(std::span(samples).subspan(filled));
     samples.resize(filled + got);
-    if (got < wanted) break;
+    check_length(reader, std::ssize(samples));
   }
-  check_length(reader, std::ssize(samples));
   return samples;
 }
 
@@ -50,27 +46,19 @@ std::vector<float> read_up_to(AudioReader& reader, int64_t start, int64_t count)
 
 std::vector<float> decode_audio(const std::filesystem::path& path) {
   AudioReader reader(path);
-  return read_up_to(reader, 0, kWholeFile);
+  return read_all(reader);
 }
 
 std::vector<float> decode_audio(std::span<const std::byte> bytes, std::string_view name) {
   AudioReader reader(bytes, name);
-  return read_up_to(reader, 0, kWholeFile);
+  return read_all(reader);
 }
 
 std::vector<float> decode_audio_segment(const std::filesystem::path& path, double offset,
                                         std::optional<double> duration) {
-  if (!(offset >= 0 && duration.value_or(0) >= 0)) {
-    throw std::runtime_error(fmt::format("cannot read audio from {}: negative offset or duration", path.native()));
-  }
   AudioReader reader(path);
-  const int64_t count = duration ? std::min(to_samples(*duration), kWholeFile) : kWholeFile;
-  std::vector<float> samples = read_up_to(reader, to_samples(offset), count);
-  if (samples.empty() && count > 0 && offset > 0) {
-    throw std::runtime_error(
-        fmt::format("cannot read audio from {}: the offset of {} s is past its end", path.native(), offset));
-  }
-  return samples;
+  reader.narrow(offset, duration);
+  return read_all(reader);
 }
 
 }  // namespace ws

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
+#include <numbers>
 #include <stdexcept>
 
 namespace ws::audio {
@@ -17,6 +17,9 @@ constexpr int kMaxChannels = 64;  // FFmpeg fills a square matrix of this size, 
 // Unrelated channels have them equal, and ordinary recordings have the sum on top.
 constexpr double kCancellation = 16;
 constexpr double kMemorySeconds = 0.5;
+// An offset or hum that both channels share must not hide that their speech cancels.
+constexpr double kLowestHertz = 300;
+constexpr double kFloor = 1e-20;  // keeps the filter out of subnormal numbers, which are slow
 
 // What each channel adds to mono. The weights sum to one, as in ffmpeg's 16-bit output, so a mix is never louder.
 std::vector<double> mono_weights(const AVChannelLayout& stated) {
@@ -45,10 +48,6 @@ std::vector<double> single_weight(int channels, int channel) {
   std::vector<double> weights(channels);
   weights[channel] = 1;
   return weights;
-}
-
-double energy(std::span<const float> samples) {
-  return std::transform_reduce(samples.begin(), samples.end(), samples.begin(), 0.0);
 }
 
 }  // namespace
@@ -84,10 +83,19 @@ std::span<const float> Mixer::mix(const AVFrame& frame) {
 }
 
 void Mixer::follow_polarity(std::span<const float> sum, std::span<const float> difference) {
-  const double kept = std::exp(-static_cast<double>(sum.size()) / (kMemorySeconds * rate_));
-  sum_energy_ = kept * sum_energy_ + energy(sum);
-  difference_energy_ = kept * difference_energy_ + energy(difference);
-  inverted_ = difference_energy_ > (inverted_ ? 1 : kCancellation) * sum_energy_;
+  sum_.follow(sum, rate_);
+  difference_.follow(difference, rate_);
+  inverted_ = difference_.energy > (inverted_ ? 1 : kCancellation) * sum_.energy;
+}
+
+void Mixer::Level::follow(std::span<const float> samples, int rate) {
+  const double pull = 1 - std::exp(-2 * std::numbers::pi * kLowestHertz / rate);
+  energy *= std::exp(-static_cast<double>(samples.size()) / (kMemorySeconds * rate));
+  for (const float sample : samples) {
+    const double high = sample + kFloor - low;
+    low += pull * high;
+    energy += high * high;
+  }
 }
 
 }  // namespace ws::audio

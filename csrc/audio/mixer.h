@@ -20,14 +20,22 @@ class Mixer {
   std::span<const float> mix(const AVFrame& frame);
 
  private:
+  // The recent energy of a signal, without its lowest frequencies.
+  struct Level {
+    double energy = 0;
+    double low = 0;
+
+    void follow(std::span<const float> samples, int rate);
+  };
+
   void follow_polarity(std::span<const float> sum, std::span<const float> difference);
 
   int rate_;
   bool may_cancel_;
   Handle<SwrContext> context_;
   std::vector<float> planes_;  // The mix; for stereo, then also half the difference of the channels.
-  double sum_energy_ = 0;
-  double difference_energy_ = 0;
+  Level sum_;
+  Level difference_;
   bool inverted_ = false;
 };
 

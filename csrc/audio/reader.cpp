@@ -38,10 +38,15 @@ class AudioReader::Stream {
       : name_(name), channel_(channel), source_(bytes), decoder_(source_.io(), name_) {}
 
   const std::string& name() const { return name_; }
-  std::optional<double> stated_seconds() const { return decoder_.stated_seconds(); }
   int channels() const { return decoder_.channels(); }
 
+  std::optional<double> stated_seconds() const {
+    const std::optional<double> whole = decoder_.stated_seconds();
+    return whole ? std::optional(std::clamp(*whole - offset_, 0.0, duration_)) : std::nullopt;
+  }
+
   size_t read(std::span<float> samples) {
+    samples = samples.first(std::clamp<int64_t>(end_ - position(), 0, std::ssize(samples)));
     size_t written = 0;
     while (written < samples.size() && has_samples()) {
       const size_t count = std::min(samples.size() - written, block_.size() - used_);
@@ -51,6 +56,18 @@ class AudioReader::Stream {
     }
     return written;
   }
+
+  void narrow(double offset, std::optional<double> duration) {
+    if (!(offset >= 0 && duration.value_or(0) >= 0)) throw std::runtime_error("negative offset or duration");
+    offset_ = std::min(offset, kEndless);
+    duration_ = std::min(duration.value_or(kEndless), kEndless);
+    skip(std::llround(offset_ * kSampleRate));
+    end_ = position() + std::llround(duration_ * kSampleRate);
+    if (offset > 0 && !has_samples()) throw std::runtime_error(fmt::format("the offset of {} s is past its end", offset));
+  }
+
+ private:
+  static constexpr double kEndless = 1e9;  // seconds
 
   void skip(int64_t count) {
     const int64_t target = position() + count;
@@ -62,7 +79,6 @@ class AudioReader::Stream {
     }
   }
 
- private:
   int64_t position() const { return block_start_ + static_cast<int64_t>(used_); }
 
   bool has_samples() {
@@ -100,6 +116,9 @@ class AudioReader::Stream {
   int64_t block_start_ = 0;
   size_t used_ = 0;
   bool ended_ = false;
+  double offset_ = 0;
+  double duration_ = kEndless;
+  int64_t end_ = std::llround(kEndless * kSampleRate);
 };
 
 AudioReader::AudioReader(const std::filesystem::path& path, std::optional<int> channel)
@@ -116,8 +135,8 @@ size_t AudioReader::read(std::span<float> samples) {
   return naming_errors(name(), [&] { return stream_->read(samples); });
 }
 
-void AudioReader::skip(int64_t count) {
-  naming_errors(name(), [&] { stream_->skip(count); });
+void AudioReader::narrow(double offset, std::optional<double> duration) {
+  naming_errors(name(), [&] { stream_->narrow(offset, duration); });
 }
 
 std::optional<double> AudioReader::stated_seconds() const { return stream_->stated_seconds(); }

@@ -28,8 +28,9 @@ class AudioReader {
   // Fills `samples` and returns how many it wrote: fewer than asked only at the end of the audio.
   size_t read(std::span<float> samples);
 
-  // Drops the next `count` samples. A long way is sought, which is as exact as the container's timestamps.
-  void skip(int64_t count);
+  // Before the first read: makes the part from `offset` seconds on, of at most `duration`, all of the audio. A long way
+  // is sought, which is as exact as the container's timestamps. Throws if the offset is past the end.
+  void narrow(double offset, std::optional<double> duration);
 
   // The length that the header states, if it states one.
   std::optional<double> stated_seconds() const;

@@ -23,7 +23,8 @@ class Engine {
   // Whether every request has been returned or cancelled.
   bool idle() const { return busy_ == 0 && departures_.empty(); }
 
-  // Needs has_room(), or Request::kept. Does not wait for the device. If it throws, nothing has changed.
+  // Needs has_room(), or Request::kept. Does not wait for the device. After std::invalid_argument, which is for a
+  // faulty request, nothing has changed.
   void admit(const Request& request);
   // Drops the requests with this id, and their windows. Returns whether there was one.
   bool cancel(int64_t id);

@@ -24,6 +24,8 @@ struct DrawKey {
   int64_t attempt = 0;
 };
 
+inline constexpr double kMostRepetitionPenalty = 1000;  // and its inverse is the least
+
 // How tokens are chosen. The defaults are greedy text under the checkpoint's rules.
 struct Decoding {
   // Lengths count the prompt.

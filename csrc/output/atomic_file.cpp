@@ -30,8 +30,11 @@ void AtomicFile::write(std::string_view bytes) {
   check(std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size());
 }
 
+void AtomicFile::flush() { check(std::fflush(file_) == 0 && fdatasync(fileno(file_)) == 0); }
+
 void AtomicFile::publish() {
-  check(std::fflush(file_) == 0 && fdatasync(fileno(file_)) == 0 && std::rename(draft_.c_str(), path_.c_str()) == 0);
+  flush();
+  check(std::rename(draft_.c_str(), path_.c_str()) == 0);
   draft_.clear();
 }
 

@@ -18,7 +18,10 @@ class AtomicFile {
 
   void write(std::string_view bytes);
 
-  // Flushes to disk and then renames, so that not even a power cut leaves half a file.
+  // Puts the draft on disk, which is where a full disk shows.
+  void flush();
+
+  // Flushes and then renames, so that not even a power cut leaves half a file.
   void publish();
 
  private:

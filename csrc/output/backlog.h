@@ -1,11 +1,11 @@
 // Text that waits to be written: in memory while it is short, then in a temporary file that has no name.
 #pragma once
 
-#include <cstdio>
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "csrc/files/scratch_file.h"
 #include "csrc/output/writer.h"
 
 namespace ws::output {
@@ -18,11 +18,7 @@ class Backlog {
   void drain(const Sink& sink);
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
-  std::unique_ptr<std::FILE, Close> older_;
+  std::optional<ScratchFile> older_;
   std::string newer_;
 };
 

@@ -13,6 +13,7 @@ namespace {
 
 constexpr double kHottestTrusted = 0.5;  // text from a higher temperature is no context for the next window
 constexpr int64_t kEdge = 5 * kFramesPerSecond;
+constexpr int64_t kShortestRest = 2 * kFramesPerSecond;  // of a piece; from less, the model invents words
 constexpr int64_t kTimestampSlack = kFramesPerSecond / 5;
 
 }  // namespace
@@ -91,7 +92,7 @@ std::optional<Request> LongForm::take_text() {
   }
   const Attempt& attempt = fallback_->chosen();
   split_ = split_segments(attempt.tokens, config_.tokens.first_timestamp(), window_);
-  if (split_.closed && window_.end < stretch().end) reopen_edge();
+  if (split_.closed && (window_.end < stretch().end || options_.chunked)) reopen_edge();
   std::vector<int32_t> text;
   for (api::Segment& segment : split_.segments) {
     const std::vector<int32_t> own = text_tokens(segment);
@@ -118,7 +119,8 @@ std::optional<Request> LongForm::take_text() {
 void LongForm::reopen_edge() {
   const int64_t from = std::max(to_frames(split_.segments.back().end), window_.end - kEdge);
   const Frames unheard{from + kTimestampSlack, window_.end};
-  if (unheard.size() > 0 && audio_->may_hold_speech(unheard)) split_.resume = from;
+  const int64_t least = window_.end < stretch().end ? 1 : kShortestRest;
+  if (from > window_.begin && unheard.size() >= least && audio_->may_hold_speech(unheard)) split_.resume = from;
 }
 
 // A token is heard in the step that predicts it. So it lasts from the row of the token before it to its own.

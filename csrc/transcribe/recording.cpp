@@ -10,6 +10,7 @@ namespace ws {
 namespace {
 
 constexpr int64_t kSliceSamples = Recording::kSliceSeconds * kWhisperSampleRate + 1;  // one more shows that it is long
+constexpr double kStatedSlack = 1;  // seconds; a header may count a codec's padding
 constexpr int64_t kKeptSamples = Recording::kKeptSeconds * kWhisperSampleRate;
 
 // The reader's messages name what it opened, which the caller may know by another name.
@@ -58,7 +59,10 @@ void Recording::open() {
   const auto& file = std::get<api::File>(audio_);
   if (!spool_ && Spool::is_needed(file.path)) as_bad_audio(file.path, name(), [&] { spool_.emplace(file.path); });
   const std::filesystem::path path = spool_ ? spool_->path() : file.path;
-  as_bad_audio(path, name(), [&] { reader_.emplace(path, file.channel); });
+  as_bad_audio(path, name(), [&] {
+    reader_.emplace(path, file.channel);
+    reader_->narrow(file.offset, file.duration);
+  });
 }
 
 // Whether there were that many. A second at a time, so that no memory is touched beyond the end.
@@ -85,6 +89,7 @@ void Recording::scan() {
   if (!std::holds_alternative<api::Samples>(audio_) && !reader_) {
     open();
     if (!long_ && reader_->stated_seconds() > kSliceSeconds) {
+      check_length(*reader_->stated_seconds() - kStatedSlack);  // or it would learn that only when its turn has come
       long_ = true;
       return;
     }
@@ -130,6 +135,13 @@ void Recording::scan_features(const api::Features& features) {
   check_length(duration());
   long_ = length_ >= kSliceSamples;
   scanned_ = true;
+}
+
+void Recording::discard() {
+  scanned_ = false;
+  put_aside();
+  audio_ = api::Samples();
+  spool_.reset();
 }
 
 void Recording::put_aside() {

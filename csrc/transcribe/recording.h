@@ -31,6 +31,8 @@ class Recording {
   bool is_long() const { return long_; }
   // Closes the file and frees what it has read, so that any number of recordings can wait.
   void put_aside();
+  // Frees the given audio too. Nothing may be called after it.
+  void discard();
 
   // The rest needs is_scanned().
   int64_t frames() const { return length_ / kHopSize; }

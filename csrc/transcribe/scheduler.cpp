@@ -58,7 +58,7 @@ void Scheduler::serve() {
         read_mail(Mailbox::kNever);
       }
     } catch (...) {
-      end_all(std::current_exception());  // the engine's state is unknown
+      fail(std::current_exception());
     }
   }
   mail_->close();
@@ -151,7 +151,13 @@ bool Scheduler::open_window() {
 void Scheduler::admit(const WorkPtr& work, int64_t lane, Request request) {
   request.id = requests_++;
   request.keep = true;
-  engine_.admit(request);
+  try {
+    engine_.admit(request);
+  } catch (const std::invalid_argument&) {
+    throw;
+  } catch (...) {
+    return fail(std::current_exception());  // the pass that failed may have held other items' windows
+  }
   running_[request.id] = {work, lane};
 }
 
@@ -177,6 +183,7 @@ void Scheduler::accept(Result result) {
 
 // Reading ahead waits while a window can open, which it could not do during the reading.
 void Scheduler::move_on(const WorkPtr& work) {
+  if (work->has_ended()) return;
   if (work->is_finished()) {
     end(work, nullptr);
   } else if (!work->can_open()) {
@@ -201,6 +208,12 @@ void Scheduler::end(const WorkPtr& work, const std::exception_ptr& failure) {
   });
   open_.remove_if([&](const Open& open) { return open.work == work; });
   work->end(failure);
+}
+
+// The engine's state is unknown from here on.
+void Scheduler::fail(const std::exception_ptr& failure) {
+  failed_ = true;
+  end_all(failure);
 }
 
 void Scheduler::end_all(const std::exception_ptr& failure) {

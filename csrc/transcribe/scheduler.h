@@ -27,6 +27,7 @@ class Scheduler {
 
   // For any thread.
   api::Job submit(api::Item item);
+  bool has_failed() const { return failed_; }
 
  private:
   using WorkPtr = std::shared_ptr<Work>;
@@ -53,6 +54,7 @@ class Scheduler {
   void move_on(const WorkPtr& work);
   void attempt(const WorkPtr& work, const std::function<void()>& action);
   void end(const WorkPtr& work, const std::exception_ptr& failure);
+  void fail(const std::exception_ptr& failure);
   void end_all(const std::exception_ptr& failure);
 
   Engine& engine_;
@@ -67,6 +69,7 @@ class Scheduler {
   int64_t requests_ = 0;
   int64_t readings_ = 0;
   std::exception_ptr refusal_;  // for all work from now on
+  std::atomic<bool> failed_ = false;
   bool stopping_ = false;
 
   std::shared_ptr<Mailbox> mail_ = std::make_shared<Mailbox>();

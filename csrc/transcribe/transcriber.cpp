@@ -49,6 +49,8 @@ Transcript Transcriber::transcribe(Audio audio, Options options) {
 
 void Transcriber::check(const Options& options) const { const ws::Settings checked(options, state_->runtime.model()); }
 
+bool Transcriber::has_failed() const { return state_->scheduler.has_failed(); }
+
 std::vector<std::string> Transcriber::languages() const {
   const auto codes = std::views::keys(state_->runtime.model().config.tokens.languages);
   return codes.empty() ? std::vector<std::string>{"en"} : std::vector<std::string>(codes.begin(), codes.end());

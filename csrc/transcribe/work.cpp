@@ -86,6 +86,7 @@ void Work::end(const std::exception_ptr& failure) {
   item_.on_progress = nullptr;
   item_.on_segment = nullptr;
   item_.on_done = nullptr;
+  if (!reading_) recording_.discard();  // a queue may hold on to this work for long
   promise_.set_value(std::move(result));
 }
 

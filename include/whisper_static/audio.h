@@ -14,6 +14,9 @@ struct File {
   std::filesystem::path path;
   std::optional<int> channel;  // from 0; unset mixes them all
   std::string name;            // appears in errors; empty for the path
+  // Only this part is read, and it is then all of the audio: times count from its start. Both are seconds.
+  double offset = 0;
+  std::optional<double> duration;
 };
 
 // The content of such a file.

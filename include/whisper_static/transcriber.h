@@ -72,6 +72,9 @@ class Transcriber {
   // Throws the Error that any item with these options would get.
   void check(const Options& options) const;
 
+  // Whether the device has failed, as by running out of memory. Every item then ends with that error.
+  bool has_failed() const;
+
   std::vector<std::string> languages() const;  // codes; only "en" for an English-only model
   int mel_bins() const;
   std::string description() const;  // one line: device, precision and padding, as they were decided

@@ -56,6 +56,17 @@ TEST(Channels, StereoThatCancelsKeepsItsSound) {
   EXPECT_THAT(read(wav_of({left, tone(440, 1, 16000, -0.4)})), Pointwise(FloatNear(1e-6F), tone(440, 1, 16000, 0.45)));
 }
 
+TEST(Channels, SharedHumDoesNotHideThatStereoCancels) {
+  const Samples voice = tone(440, 1, 16000, 0.04);
+  Samples left = tone(50, 1, 16000, 0.02);
+  Samples right = left;
+  for (size_t i = 0; i < voice.size(); ++i) {
+    left[i] += 0.03F + voice[i];
+    right[i] += 0.03F - voice[i];
+  }
+  EXPECT_THAT(read(wav_of({left, right})), Pointwise(FloatNear(1e-6F), voice));
+}
+
 TEST(Channels, PolarityMayChangeWithinAFile) {
   const Samples left = tone(440, 9);
   Samples right = left;

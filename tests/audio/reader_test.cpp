@@ -31,7 +31,7 @@ TEST(AudioReader, AnyMixOfReadsAndSkipsAgreesWithTheWholeFile) {
     std::vector<float> part;
     for (size_t position = 0; position < whole.size(); position += part.size()) {
       const auto skipped = static_cast<int64_t>(random() % 2 * (random() % 3000));
-      reader.skip(skipped);
+      reader.narrow(static_cast<double>(skipped) / AudioReader::kSampleRate, std::nullopt);
       position = std::min(position + skipped, whole.size());
       const size_t wanted = random() % 5000;
       part.resize(wanted);

@@ -155,6 +155,24 @@ TEST_F(TranscribeCommand, AManifestMixesOptionsInOneRun) {
   EXPECT_EQ(json_file("out/short.json")["hypotheses"][0]["tokens"].size(), 7);
 }
 
+TEST_F(TranscribeCommand, APartOfAFileSuitsBothWaysOfDecoding) {
+  std::vector<float> samples(size_t{100} * 16000);
+  std::ranges::copy(decode_audio(clip("08")), samples.begin());
+  std::ranges::copy(decode_audio(clip("01")), samples.begin() + 50 * 16000);
+  std::ranges::copy(decode_audio(clip("02")), samples.begin() + 56 * 16000);
+  folder.write("a.wav", wav(samples));
+  folder.write("list.jsonl", R"({"audio": "a.wav", "offset": 50, "duration": 5, "output": "plain"}
+    {"audio": "a.wav", "offset": 50, "duration": 5, "output": "best", "num_beams": 2, "num_return_sequences": 2}
+    {"audio": "a.wav", "offset": 101})");
+  EXPECT_THAT(run("transcribe list.jsonl -f json --language en").err, HasSubstr("offset of 101 s is past its end"));
+  for (const nlohmann::json& output : {json_file("plain.json"), json_file("best.json")}) {
+    EXPECT_THAT(output["text"].get<std::string>(), ContainsRegex("^ The f.* go to bed.$"));
+    EXPECT_EQ(output["segments"].front()["start"], 50);
+    EXPECT_LE(output["segments"].back()["end"], 55);
+  }
+  EXPECT_EQ(json_file("best.json")["hypotheses"].size(), 2);
+}
+
 TEST_F(TranscribeCommand, MemoryDoesNotGrowWithTheAudio) {
   const auto peak_for = [&](int minutes) {
     constexpr int kRate = 1000;

@@ -119,11 +119,11 @@ TEST_F(WorkListTest, EachLineOfAManifestHasItsOwnOptions) {
   const auto options = [&](int line) { return std::get<TranscribeOptions>(work.inputs.at(line).settings->decoding()); };
   EXPECT_EQ(options(0).language.name, "de");
   EXPECT_EQ(options(0).beam_size, 2);
-  EXPECT_THAT(options(0).clip_timestamps, IsEmpty());
+  EXPECT_EQ(work.inputs[0].duration, std::nullopt);
   EXPECT_EQ(options(1).language.name, "hi");
   EXPECT_EQ(options(1).beam_size, std::nullopt);
   EXPECT_THAT(options(1).temperature, ElementsAre(0.2));
-  EXPECT_THAT(options(2).clip_timestamps, ElementsAre(1.5, 3.5));
+  EXPECT_EQ(std::tie(work.inputs[2].offset, work.inputs[2].duration), std::tuple(1.5, 2.0));
   EXPECT_TRUE(options(2).word_timestamps);
   EXPECT_EQ(options(2).best_of, 2);
   const auto generate = std::get<GenerateOptions>(work.inputs.at(3).settings->decoding());

@@ -215,6 +215,15 @@ TEST(Chunked, ReturnsToThePiecesUnfinishedSegment) {
   EXPECT_EQ(run.segments.at(1).start, 10);
 }
 
+TEST(Chunked, ReturnsToSpeechAfterThePiecesClosingTimestamp) {
+  const auto windows = [](Sound sound) {
+    return Scripted(api::Samples{std::move(sound)}, {.chunked = true}, in_turn({saying(" One.", 16), saying(" Two.", 4)})).encoded;
+  };
+  EXPECT_EQ(windows(babble(20)), 2);
+  EXPECT_EQ(windows(babble(17)), 1);
+  EXPECT_EQ(windows(babble(16) + silence(4)), 1);
+}
+
 TEST(Settings, SuppressWhatTheCheckpointsOwnListDoes) {
   Tokens ours = Settings(api::TranscribeOptions{}, tiny()).decoding.suppressed.value();
   std::ranges::sort(ours);
@@ -243,6 +252,8 @@ TEST(Settings, NameTheOptionThatIsWrong) {
       {Long{.initial_prompt = std::string(200000, 'a')}, "initial_prompt"},
       {Long{.clip_timestamps = {5, 2}}, "ends before it starts"},
       {Long{.repetition_penalty = 0}, "repetition_penalty"},
+      {Long{.repetition_penalty = 5000}, "repetition_penalty"},
+      {Long{.beam_size = 5, .patience = 30}, "beam_size times patience"},
       {Generate{.decoder_input_ids = {-1}}, "decoder_input_ids"},
       {Generate{.max_length = 4}, "max_length"},
       {Generate{.num_beams = 2, .num_return_sequences = 3}, "num_return_sequences"}};

@@ -83,7 +83,7 @@ class Run {
   whisper_static::Item item(size_t index) {
     const Input& input = inputs_[index];
     whisper_static::Item item{
-        .audio = whisper_static::File{input.spool ? input.spool->path() : input.path, input.channel, input.name()},
+        .audio = whisper_static::File{input.spool ? input.spool->path() : input.path, input.channel, input.name(), input.offset, input.duration},
         .options = input.settings->decoding(),
         .keep_segments = false};
     item.on_progress = [this, index](const auto& progress) {

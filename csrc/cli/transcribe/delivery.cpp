@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "csrc/output/atomic_file.h"
@@ -28,7 +29,13 @@ void Delivery::on_progress(const whisper_static::Progress& progress) {
   console_.print(index_, fmt::format("Detected language: {}\n", language_name(progress.language)));
 }
 
-void Delivery::on_segment(const whisper_static::Segment& segment) {
+void Delivery::on_segment(whisper_static::Segment segment) {
+  const auto from_file_start = [this](auto& timed) {
+    timed.start += input_.offset;
+    timed.end += input_.offset;
+  };
+  from_file_start(segment);
+  std::ranges::for_each(segment.words, from_file_start);
   try {
     for (const auto& writer : writers_) writer->add(segment);
     if (!settings_.verbose || settings_.writes_to_stdout() || segment.text.empty()) return;
@@ -72,6 +79,7 @@ void Delivery::write_outputs(const whisper_static::Transcript& transcript) {
     }
     output::AtomicFile& file = files.emplace_back(path);
     writers_[i]->finish(transcript, [&](std::string_view text) { file.write(text); });
+    file.flush();
   }
   for (output::AtomicFile& file : files) file.publish();
 }

@@ -15,7 +15,7 @@ class Delivery {
   Delivery(const Settings& settings, const Input& input, size_t index, Console& console);
 
   void on_progress(const whisper_static::Progress& progress);
-  void on_segment(const whisper_static::Segment& segment);
+  void on_segment(whisper_static::Segment segment);
 
   // Writes the files, or else says why not and returns false.
   bool on_done(const whisper_static::Result& result);

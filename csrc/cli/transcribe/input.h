@@ -18,6 +18,8 @@ struct Input {
   std::string origin;           // "FILE, line N" if it is from a manifest
   bool stem_is_chosen = false;  // by the manifest
   std::optional<int> channel;
+  double offset = 0;
+  std::optional<double> duration;
   std::shared_ptr<const Spool> spool;  // for a pipe whose channels are read one by one
 
   std::string name() const {

@@ -44,11 +44,16 @@ fs::path chosen_stem(const json& entry) {
 }
 
 // As in a data set, a duration alone only describes the file.
-Value clip_of(const json& entry) {
-  const double offset = as_value("offset", entry["offset"]).real(0);
-  const double duration =
-      entry.value("duration", json()).is_null() ? 0 : as_value("duration", entry["duration"]).real(0);
-  return Value(duration > 0 ? fmt::format("{},{}", offset, offset + duration) : fmt::to_string(offset));
+void read_part(const json& entry, Input& input) {
+  const auto seconds = [&](const std::string& key) {
+    try {
+      return entry.value(key, json()).is_null() ? 0 : as_value(key, entry[key]).real(0);
+    } catch (const std::runtime_error& error) {
+      throw UsageError(fmt::format("{}: {}", key, error.what()));
+    }
+  };
+  input.offset = seconds("offset");
+  if (seconds("duration") > 0) input.duration = seconds("duration");
 }
 
 Input read_entry(const json& given, const fs::path& folder, const ItemSettings& defaults,
@@ -67,9 +72,9 @@ Input read_entry(const json& given, const fs::path& folder, const ItemSettings& 
   Input input{.path = folder / path_at(entry, keys[*audio]), .stem_is_chosen = !entry["output"].is_null()};
   input.stem = input.stem_is_chosen ? chosen_stem(entry) : input.path.stem();
 
+  if (!entry["offset"].is_null()) read_part(entry, input);
+
   std::vector<Assignment> assignments;
-  const bool is_clip = !entry["offset"].is_null();
-  if (is_clip) assignments.push_back({find_option("clip_timestamps"), clip_of(entry)});
   for (const std::string& key : keys) {
     const Option* option = find_option(key);
     if (option == nullptr) {
