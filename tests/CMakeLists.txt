@@ -4,7 +4,7 @@ include(GoogleTest)
 
 add_compile_options(-O0)  # tests take longer to compile than to run
 
-foreach(folder graphs kernels devices self_check models engine plan hub audio text output datasets eval cli gpu_check
+foreach(folder graphs kernels devices self_check models engine plan hub audio text ctc output datasets eval cli gpu_check
                peers transcribe)
   add_subdirectory(${folder})
 endforeach()

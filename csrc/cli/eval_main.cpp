@@ -104,6 +104,8 @@ void declare_options(CLI::App& app, EvalOptions& options) {
   add_choice<Kernels, Kernels>(app, "--kernels", options.side.kernels,
                                {{"fused", Kernels::kFused}, {"reference", Kernels::kReference}}, "Ours, or plain ATen");
   add_choice(app, "--refill", options.side.refill, on_off, "A finished slot takes the next clip at once");
+  add_choice<bool, bool>(app, "--attention", options.side.fused_attention, {{"fused", true}, {"unfused", false}},
+                         "For wav2vec2: one kernel, or scores and softmax written out");
   add_choice(app, "--baseline-precision", options.baseline_precision, precisions,
              "Default: auto, which is ours, or the usual float if ours is quantised");
   CLI::Option* alone =
@@ -120,7 +122,7 @@ void declare_options(CLI::App& app, EvalOptions& options) {
          "--normalizer", [&](const std::string& word) { options.normalizer = parse_normalizer_kind(word); },
          "auto (default), english, keep-marks, whisper-basic or none")
       ->option_text("NAME");
-  app.add_flag_callback("--no-loss", [&] { options.loss = false; }, "Skip the teacher-forced pass");
+  app.add_flag_callback("--no-loss", [&] { options.loss = false; }, "Skip the pass that measures the loss");
   app.add_option("--json", options.json, "Write the report")->option_text("FILE");
   app.add_option("--report", options.page, "Also measure --ablate, step times and batch sizes, and write a page")
       ->option_text("FILE.html");
@@ -129,7 +131,7 @@ void declare_options(CLI::App& app, EvalOptions& options) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Measures Whisper with static shapes beside a dynamic baseline: accuracy, speed and memory.",
+  CLI::App app("Measures Whisper or wav2vec2 with static shapes beside a dynamic baseline: accuracy, speed and memory.",
                "whisper_static_eval");
   app.footer(
       "Examples:\n"

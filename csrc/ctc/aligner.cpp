@@ -86,7 +86,7 @@ int64_t Aligner::place_heard_words() {
 // For the words from `first` up to `last`, which have no times.
 void Aligner::share_out(size_t first, size_t last) {
   int64_t begin = first > 0 ? words[first - 1].end : 0;
-  int64_t end = last < words.size() ? words[last].begin : std::ssize(has_letter_);
+  const int64_t end = last < words.size() ? words[last].begin : std::ssize(has_letter_);
   int64_t weight = 0;
   for (size_t i = first; i < last; ++i) weight += text_[i].weight;
   const double room = static_cast<double>(end - begin) * frame_seconds_ * kMostLettersPerSecond;

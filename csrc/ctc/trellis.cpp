@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 
 namespace ws::ctc {
 namespace {
@@ -95,14 +96,16 @@ void Trellis::follow_cheapest(Band& band) const {
 
 std::vector<int32_t> Trellis::best_path() const {
   // Whatever follows the last state is passed over.
-  const auto final_total = [&](int64_t state) {
+  const auto ending = [&](int64_t state) {
     const int64_t omitted = (gaps_.back() - state) / 2;
-    return band_.totals[state - band_.first] + (omitted > 0 ? options_.omission * static_cast<float>(omitted) : 0);
+    const float total = band_.totals[state - band_.first];
+    const bool cuts_word = tokens_[state + state % 2] != gap_;
+    return std::tuple(total == kNever, cuts_word,
+                      total + (omitted > 0 ? options_.omission * static_cast<float>(omitted) : 0));
   };
-  int64_t state = band_.first + std::ssize(band_.totals) - 1;
-  for (int64_t other = state; other >= band_.first; --other) {
-    const bool may_end = tokens_[other] == gap_ || (other % 2 == 1 && tokens_[other + 1] == gap_);
-    if (may_end && final_total(other) < final_total(state)) state = other;
+  int64_t state = band_.first;
+  for (int64_t other = state; other < band_.first + std::ssize(band_.totals); ++other) {
+    if (ending(other) < ending(state)) state = other;
   }
 
   std::vector<int32_t> path(frames_.size());

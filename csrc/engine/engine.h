@@ -10,37 +10,27 @@
 #include "csrc/engine/audio_slots.h"
 #include "csrc/engine/search_slots.h"
 #include "csrc/engine/step_shapes.h"
+#include "csrc/engine/window_engine.h"
 
 namespace ws {
 
-class Engine {
+class Engine final : public WindowEngine {
  public:
   // Allocates every buffer and, for a static cache, captures every graph. `model` must outlive the engine.
   Engine(const Whisper& model, const EngineOptions& options);
 
-  // For a new window. A kept one holds its slot.
-  bool has_room() const;
-  // Whether every request has been returned or cancelled.
-  bool idle() const { return busy_ == 0 && departures_.empty(); }
-
-  // Needs has_room(), or Request::kept. Does not wait for the device. After std::invalid_argument, which is for a
-  // faulty request, nothing has changed.
-  void admit(const Request& request);
-  // Drops the requests with this id, and their windows. Returns whether there was one.
-  bool cancel(int64_t id);
-  // Frees a kept window that no request is using.
-  void release(KeptWindow window);
-
-  // Runs one step for all slots, and returns finished requests: its own, or if it runs ahead, those of two steps ago.
-  std::vector<Result> step();
-
-  // Whether the device goes on working after admit() and step() return. A clock must then not be stopped without
-  // synchronize(), and the caller can decode audio at no cost.
-  bool is_asynchronous() const { return stream_.is_asynchronous(); }
-  void synchronize() { stream_.synchronize(); }
+  bool has_room() const override;
+  bool idle() const override { return busy_ == 0 && departures_.empty(); }
+  void admit(const Request& request) override;
+  bool cancel(int64_t id) override;
+  void release(KeptWindow window) override;
+  // Returns its own finished requests, or if it runs ahead, those of two steps ago.
+  std::vector<Result> step() override;
+  bool is_asynchronous() const override { return stream_.is_asynchronous(); }
+  void synchronize() override { stream_.synchronize(); }
+  const GraphStats& graph_stats() const override { return stats_; }
 
   const EngineOptions& options() const { return options_; }
-  const GraphStats& graph_stats() const { return stats_; }
 
  private:
   enum class Phase {

@@ -27,7 +27,8 @@ inline int64_t encoder_clips(DeviceKind device, int64_t slots, int64_t wanted) {
   return wanted == 0 ? default_encoder_clips(device, slots) : std::min(wanted, slots);
 }
 
-// Throws if the options are out of range for the model.
+// These throw if the options are out of range.
+void check_batch(int64_t slots, int64_t encoder_clips);
 void check_options(const WhisperConfig& config, const EngineOptions& options);
 
 // The bytes that weights and buffers take with every slot in use.

@@ -95,6 +95,7 @@ struct Result : Hypothesis {
   std::vector<std::pair<int32_t, float>> language_probs;
   Alignment alignment;
   std::optional<KeptWindow> kept;  // pass it to a further request, or to Engine::release()
+  std::vector<float> logits;       // wav2vec2's, in place of tokens: [frames][vocabulary]
 };
 
 }  // namespace ws

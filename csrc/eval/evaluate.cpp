@@ -73,7 +73,7 @@ Json evaluate(const Job& job) {
     const bool any_decoded = rounds[0].failed < rounds[0].samples;
     if (any_decoded) take_turns(job, entrants);
     if (any_decoded && !job.options.page.empty()) {
-      report.emplace("step_times", sweep_positions(job));
+      if (!job.ctc) report.emplace("step_times", sweep_positions(job));
       report.emplace("batch_sizes", sweep_batch_sizes(job, rounds[0]));
     }
   } catch (const std::runtime_error& error) {

@@ -7,6 +7,7 @@
 #include "csrc/measure/output_file.h"
 #include "csrc/hub/resolve.h"
 #include "csrc/text/languages.h"
+#include "csrc/transcribe/ctc_transcription.h"
 #include "graphs/host_limits.h"
 #include "models/checkpoint.h"
 
@@ -19,8 +20,10 @@ constexpr int64_t kBatchSize = 32;
 constexpr int64_t kCommonVoiceMaxLength = 225;
 constexpr std::string_view kDetect = "auto";
 
-std::string data_set_language(const std::string& locale) {
+// wav2vec2 is told no language, so any will do.
+std::string data_set_language(const Job& job, const std::string& locale) {
   if (const auto code = find_language_code(locale)) return *code;
+  if (job.ctc) return "";
   throw std::runtime_error(fmt::format(
       "Whisper does not know the data set's language '{}': name another with --language, or use --language auto",
       locale));
@@ -78,6 +81,17 @@ void check_outputs(const Job& job, const Dataset* calibration) {
   }
 }
 
+void settle_whisper(Job& job) {
+  job.config = WhisperConfig::load(job.model_folder);
+  for (const std::string& locale : job.dataset->clip_locales()) {
+    job.config.tokens.prompt(job.language_for(locale), job.options.task);
+  }
+  const int64_t positions = job.config.text_positions;
+  job.max_length = job.options.max_length.value_or(
+      job.dataset->is_common_voice() ? std::min(kCommonVoiceMaxLength, positions) : positions);
+  check_options(job.config, job.engine_options(job.options.side));
+}
+
 // In a child, so that neither the probe nor the filling of the weights' cache counts towards a side's figures.
 void choose_sides(Job& job, const Dataset* calibration, Precision usual) {
   const EvalOptions& options = job.options;
@@ -94,24 +108,27 @@ void choose_sides(Job& job, const Dataset* calibration, Precision usual) {
   }));
   job.ours.plan = job.plan.plan;
   const Precision ours = job.ours.plan.precision;
-  job.baseline = dynamic_baseline(options.baseline_precision.value_or(is_quantized(ours) ? usual : ours));
+  job.baseline = dynamic_baseline(options.baseline_precision.value_or(is_quantized(ours) ? usual : ours), job.ours.family);
 }
 
 // Shrinks the default batch to a smaller data set if that makes it fit. Throws if the batch still does not.
 void fit_batch_to_memory(Job& job, const Side& side) {
-  EngineOptions engine = job.engine_options(side);
-  const auto bytes = [&] { return memory_needed(job.config, side.plan.precision, engine, job.device); };
+  Job trial = job;
+  const auto bytes = [&] {
+    return job.ctc ? memory_needed(job.ctc->config, side.plan.precision, trial.ctc_options(side), job.device)
+                   : memory_needed(job.config, side.plan.precision, trial.engine_options(side), job.device);
+  };
   const int64_t needed = bytes();
   if (needed <= job.free_bytes) return;
-  while (engine.slots > 0 && bytes() > job.free_bytes) --engine.slots;
-  if (!job.options.batch_size && engine.slots >= job.dataset->size()) {
+  while (trial.batch_size > 0 && bytes() > job.free_bytes) --trial.batch_size;
+  if (!job.options.batch_size && trial.batch_size >= job.dataset->size()) {
     job.batch_size = job.dataset->size();  // the default's other slots would have stayed empty
     return;
   }
   throw std::runtime_error(fmt::format("a batch of {} in {} needs {:.1f} GB of memory, but {:.1f} GB is available: {}",
                                        job.batch_size, name(side.plan.precision), static_cast<double>(needed) / 1e9,
                                        static_cast<double>(job.free_bytes) / 1e9,
-                                       engine.slots > 0 ? fmt::format("use --batch-size {} or less", engine.slots)
+                                       trial.batch_size > 0 ? fmt::format("use --batch-size {} or less", trial.batch_size)
                                                         : "use a smaller model or precision"));
 }
 
@@ -126,20 +143,22 @@ Job::Job(EvalOptions options_in) : options(std::move(options_in)) {
 
   dataset = open_dataset(options.dataset);
   notes.insert(notes.end(), dataset->notes().begin(), dataset->notes().end());
-  if (options.language.empty() && !dataset->locale().empty()) language = data_set_language(dataset->locale());
   const auto calibration = open_calibration(*this);
   check_outputs(*this, calibration.get());
 
   model_folder = resolve_model(options.model);
-  config = WhisperConfig::load(model_folder);
+  options.side.family = family_of(model_folder);
+  check_family(options, options.side.family);
+  if (options.side.family == Family::kWav2Vec2) ctc.emplace(CtcRecognizer::load(model_folder));
+  if (options.language.empty() && !dataset->locale().empty()) language = data_set_language(*this, dataset->locale());
+  batch_size = options.batch_size.value_or(kBatchSize);
+  if (ctc) {
+    ctc_options(options.side);
+  } else {
+    settle_whisper(*this);
+  }
   const Checkpoint whole_files(model_folder);
   if (exists(model_folder / "normalizer.json")) spelling_file = model_folder / "normalizer.json";
-  for (const std::string& locale : dataset->clip_locales()) config.tokens.prompt(language_for(locale), options.task);
-
-  max_length = options.max_length.value_or(
-      dataset->is_common_voice() ? std::min(kCommonVoiceMaxLength, config.text_positions) : config.text_positions);
-  batch_size = options.batch_size.value_or(kBatchSize);
-  check_options(config, engine_options(options.side));
   if (stored) {
     stored->check_clips(*dataset);
     stored->check_conditions(conditions());
@@ -152,7 +171,7 @@ Job::Job(EvalOptions options_in) : options(std::move(options_in)) {
 }
 
 std::string Job::language_for(const std::string& locale) const {
-  return language.empty() && options.language != kDetect && !locale.empty() ? data_set_language(locale) : language;
+  return language.empty() && options.language != kDetect && !locale.empty() ? data_set_language(*this, locale) : language;
 }
 
 EngineOptions Job::engine_options(const Side& side) const {
@@ -164,6 +183,15 @@ EngineOptions Job::engine_options(const Side& side) const {
           .encoder_clips = encoder_clips(device, batch_size, options.encoder_batch_size),
           .beams = options.beam_size};
 }
+
+CtcOptions Job::ctc_options(const Side& side) const {
+  return {.clips = ctc_clips(device, batch_size, options.encoder_batch_size),
+          .max_samples = window_samples(),
+          .graphs = side.graph,
+          .fused_attention = side.fused_attention};
+}
+
+int64_t Job::window_samples() const { return ctc ? CtcTranscription::kLongestWindow : config.window_samples(); }
 
 Conditions Job::conditions() const {
   std::set<std::string> languages;

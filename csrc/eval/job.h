@@ -3,10 +3,12 @@
 
 #include <memory>
 
+#include "csrc/engine/ctc_engine.h"
 #include "csrc/engine/options.h"
 #include "csrc/eval/options.h"
 #include "csrc/eval/stored_run.h"
 #include "csrc/plan/checked_plan.h"
+#include "csrc/transcribe/ctc_recognizer.h"
 
 namespace ws {
 
@@ -18,6 +20,8 @@ struct Job {
   std::string language_for(const std::string& locale) const;
 
   EngineOptions engine_options(const Side& side) const;
+  CtcOptions ctc_options(const Side& side) const;
+  int64_t window_samples() const;  // a longer clip takes several windows
   Conditions conditions() const;
 
   EvalOptions options;
@@ -25,6 +29,7 @@ struct Job {
   std::optional<StoredRun> stored;
   std::filesystem::path model_folder;
   std::filesystem::path spelling_file;  // for the English normaliser; empty if the checkpoint has none
+  std::optional<CtcRecognizer> ctc;     // for wav2vec2, which has no `config` or `max_length`
   WhisperConfig config;
   std::string language;  // for every clip; empty if each has its own or is detected
   DeviceKind device = DeviceKind::kCpu;

@@ -1,5 +1,7 @@
 #include "csrc/eval/long_clip.h"
 
+#include <limits>
+
 namespace ws {
 namespace {
 
@@ -13,15 +15,16 @@ api::TranscribeOptions options_for(const Job& job, const std::string& language) 
 
 }  // namespace
 
-LongClip::LongClip(const Job& job, const ModelInfo& model, std::vector<float> samples, Transcript& transcript)
+LongClip::LongClip(const Job& job, const Recognizer& model, std::vector<float> samples, Transcript& transcript)
     : transcript_(transcript),
-      settings_(options_for(job, transcript.language), model),
-      recording_(api::Samples{std::move(samples)}, model.config.mels) {}
+      first_special_token_(job.ctc ? std::numeric_limits<int32_t>::max() : job.config.tokens.end),
+      start_(model.prepare(options_for(job, transcript.language))),
+      recording_(api::Samples{std::move(samples)}, model.mels()) {}
 
 std::optional<Request> LongClip::open() {
   return advance([&]() -> std::optional<Request> {
     while (!recording_.is_scanned()) recording_.scan();
-    if (!transcription_) transcription_.emplace(settings_, recording_);
+    if (!transcription_) transcription_ = start_(recording_);
     while (transcription_->can_open()) {
       if (std::optional<Transcription::Opening> opening = transcription_->open()) {
         lane_ = opening->lane;
@@ -49,7 +52,7 @@ std::optional<Request> LongClip::advance(const std::function<std::optional<Reque
   for (const api::Segment& segment : transcription_->take_segments()) {
     transcript_.text += segment.text;
     std::ranges::copy_if(segment.tokens, std::back_inserter(transcript_.tokens),
-                         [&](int32_t token) { return token < settings_.model.config.tokens.end; });
+                         [&](int32_t token) { return token < first_special_token_; });
   }
   if (is_finished()) transcript_.language = transcription_->summary().language;
   if (request) request->keep = true;

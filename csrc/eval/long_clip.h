@@ -1,5 +1,5 @@
 // A clip of more than one window, decoded as `whisper_static transcribe` does by default: with timestamps, context and
-// fallback, one window after another.
+// fallback, one window after another. wav2vec2 decodes every clip in that command's way.
 #pragma once
 
 #include "csrc/eval/transcripts.h"
@@ -11,7 +11,7 @@ namespace ws {
 class LongClip {
  public:
   // `transcript` names the clip and its language, and is filled as windows end. It and `model` must outlive this.
-  LongClip(const Job& job, const ModelInfo& model, std::vector<float> samples, Transcript& transcript);
+  LongClip(const Job& job, const Recognizer& model, std::vector<float> samples, Transcript& transcript);
 
   // The request that opens the next window. None if only silence was left.
   std::optional<Request> open();
@@ -23,9 +23,10 @@ class LongClip {
   std::optional<Request> advance(const std::function<std::optional<Request>()>& action);
 
   Transcript& transcript_;
-  Settings settings_;
+  int32_t first_special_token_;
+  Recognizer::Starter start_;
   Recording recording_;
-  std::optional<Transcription> transcription_;
+  std::unique_ptr<Transcription> transcription_;
   int64_t lane_ = 0;
 };
 

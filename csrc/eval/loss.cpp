@@ -1,6 +1,7 @@
 #include "csrc/eval/loss.h"
 
 #include "csrc/engine/drive.h"
+#include "csrc/engine/engine.h"
 #include "csrc/eval/stopwatch.h"
 #include "csrc/terminal/progress.h"
 

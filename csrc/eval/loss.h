@@ -10,4 +10,9 @@ namespace ws {
 void add_loss(const Job& job, const Side& side, const Whisper& model, const Tokenizer& tokenizer,
               const std::vector<bool>& eligible, const std::string& label, Measurement& result);
 
+// Adds the CTC loss of the reference's letters and the delimiters between its words. It leaves out the clips that are
+// not `eligible`, and references that the alphabet cannot spell or that have more letters than there are frames.
+void add_ctc_loss(const Job& job, const Side& side, const Wav2Vec2& model, const std::vector<bool>& eligible,
+                  const std::string& label, Measurement& result);
+
 }  // namespace ws

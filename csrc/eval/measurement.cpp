@@ -11,6 +11,7 @@
 #include "csrc/eval/stopwatch.h"
 #include "csrc/eval/transcripts.h"
 #include "csrc/terminal/progress.h"
+#include "csrc/transcribe/settings.h"
 
 namespace ws {
 
@@ -37,7 +38,7 @@ nlohmann::ordered_json prediction(const Transcript& transcript) {
 }
 
 // Returns which clips fit one window and were decoded.
-std::vector<bool> decode_and_score(const Job& job, Engine& engine, const ModelInfo& info, const std::string& label,
+std::vector<bool> decode_and_score(const Job& job, WindowEngine& engine, const Recognizer& info, const std::string& label,
                                    const Measurement* first, Measurement& result) {
   std::optional<OutputFile> predictions;
   if (first == nullptr && !job.options.predictions.empty()) predictions.emplace(job.options.predictions);
@@ -82,12 +83,16 @@ Measurement measure_here(const Job& job, const Side& side, const std::string& la
                          const Measurement* first) {
   Measurement result;
   const Stopwatch setup;
-  ModelInfo info(job.config, Tokenizer(job.model_folder), job.options.beam_size, false);
-  info.config.text_positions = job.max_length;  // which a long clip's context and text then share
-  const auto [backend, model] = LoadedModel(job, side);
-  std::optional<Engine> engine(std::in_place, model, job.engine_options(side));
+  std::optional<ModelInfo> whisper;
+  if (!job.ctc) {
+    whisper.emplace(job.config, Tokenizer(job.model_folder), job.options.beam_size, false);
+    whisper->config.text_positions = job.max_length;  // which a long clip's context and text then share
+  }
+  const Recognizer& info = job.ctc ? static_cast<const Recognizer&>(*job.ctc) : *whisper;
+  const LoadedModel loaded(job, side);
+  std::unique_ptr<WindowEngine> engine = loaded.make_engine(job, side);
   result.setup_seconds = setup.seconds();
-  result.kernels = backend.ops->name();
+  result.kernels = loaded.backend.ops->name();
 
   const GraphStats& graphs = engine->graph_stats();
   const int64_t setup_captures = graphs.captures;
@@ -102,7 +107,8 @@ Measurement measure_here(const Job& job, const Side& side, const std::string& la
   if (job.device != DeviceKind::kCpu) result.peak_device_bytes = peak_memory(job.device);
   engine.reset();
 
-  if (with_loss) add_loss(job, side, model, info.tokenizer, whole, label + " loss", result);
+  if (with_loss && job.ctc) add_ctc_loss(job, side, *loaded.wav2vec2, whole, label + " loss", result);
+  if (with_loss && whisper) add_loss(job, side, *loaded.whisper, whisper->tokenizer, whole, label + " loss", result);
   return result;
 }
 

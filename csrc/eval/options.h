@@ -10,16 +10,19 @@
 #include "csrc/eval/gate.h"
 #include "csrc/text/normalizer.h"
 #include "kernels/backend.h"
+#include "models/family.h"
 #include "models/kv_cache.h"
 #include "models/plan.h"
 
 namespace ws {
 
 struct Side {
+  Family family = Family::kWhisper;
   CacheKind cache = CacheKind::kStatic;
   bool graph = true;
   Kernels kernels = Kernels::kFused;
   bool refill = true;
+  bool fused_attention = true;  // wav2vec2 has this switch, in place of cache and refill
   Plan plan;
   bool operator==(const Side&) const = default;
 };
@@ -28,7 +31,7 @@ struct Side {
 std::vector<std::pair<std::string, std::string>> describe(const Side& side);
 
 // What transformers does.
-Side dynamic_baseline(Precision precision);
+Side dynamic_baseline(Precision precision, Family family = Family::kWhisper);
 
 struct AblationStep {
   std::string change;  // such as "cache static"
@@ -66,6 +69,9 @@ struct EvalOptions {
   std::filesystem::path json;
   std::filesystem::path page;
 };
+
+// Throws, naming it, if an option is only for the other family of models.
+void check_family(const EvalOptions& options, Family family);
 
 // Throws if a limit is not a sensible number, or if the options leave out the figure that it limits.
 void check_limits_apply(const EvalOptions& options);

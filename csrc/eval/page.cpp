@@ -45,7 +45,7 @@ std::string ablation(const Json& rows, const Table& figures) {
 
 std::string sweep(const Json& lines, LineChart chart) {
   for (const Json& line : lines) {
-    chart.lines.push_back({line["label"], colour_of(line), line["settings"]["cache"] == "dynamic", line["points"]});
+    chart.lines.push_back({line["label"], colour_of(line), line["settings"].value("cache", "") == "dynamic", line["points"]});
   }
   return draw(chart);
 }

@@ -91,7 +91,7 @@ Json settings_report(const Job& job, const Measurement& ours) {
   std::set<std::string> normalizers;
   int64_t unspaced = 0;
   for (const ClipScore& clip : ours.clips) {
-    if (clip.language.empty()) continue;
+    if (clip.language.empty() && !job.ctc) continue;
     if (languages.insert(clip.language).second) normalizers.insert(scorer.normalizer(clip.language).name());
     unspaced += is_unspaced(scorer.written_language(clip.language)) ? 1 : 0;
   }
@@ -99,13 +99,14 @@ Json settings_report(const Job& job, const Measurement& ours) {
     normalizers.insert("english without a spelling list (the checkpoint has no normalizer.json)");
   }
   Json settings = job.conditions();
-  settings.update({{"dataset", job.dataset->description()},
+  settings.update({{"family", job.ctc ? "wav2vec2" : "whisper"},
+{"dataset", job.dataset->description()},
                    {"language", fmt::format("{}", fmt::join(languages, ","))},
                    {"device", name(job.device)},
                    {"precision", name(job.ours.plan.precision)},
                    {"plan", describe(job.plan, Padding::kSilence)},
                    {"batch_size", job.batch_size},
-                   {"encoder_batch_size", job.engine_options(job.ours).encoder_clips},
+                   {"encoder_batch_size", job.ctc ? job.ctc_options(job.ours).clips : job.engine_options(job.ours).encoder_clips},
                    {"threads", job.threads},
                    {"normalizer", fmt::format("{}", fmt::join(normalizers, ","))},
                    {"lead_metric", 2 * unspaced > ours.samples ? "cer" : "wer"},

@@ -47,15 +47,17 @@ std::string cell(const Json& side, const Figure& figure) { return rounded(side[f
 
 std::string text(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
+bool is_ctc(const Json& report) { return report["settings"].value("family", "") == "wav2vec2"; }
+
 Lines heading(const Json& report) {
   const Json& settings = report["settings"];
   const Json& ours = report["static"];
   const auto setting = [&](const char* key) { return text(settings[key]); };
+  const std::string decoding = is_ctc(report) ? "greedy CTC, batch " + setting("batch_size")
+      : fmt::format("{}, beam {}, batch {}, max length {}", setting("task"), setting("beam_size"), setting("batch_size"), setting("max_length"));
   return {fmt::format("{} on {}: {} clips, {} s", setting("model"), setting("dataset"), text(ours["samples"]),
                       rounded(ours["audio_seconds"], 0)),
-          fmt::format("language {}, {}, beam {}, batch {}, max length {}, normaliser {}", setting("language"),
-                      setting("task"), setting("beam_size"), setting("batch_size"), setting("max_length"),
-                      setting("normalizer")),
+          fmt::format("language {}, {}, normaliser {}", setting("language").empty() ? "unknown" : setting("language"), decoding, setting("normalizer")),
           fmt::format("{}, {} threads, {}", text(report["hardware"][settings["device"] == "cpu" ? "cpu" : "gpu"]),
                       setting("threads"), text(ours["kernels"])),
           "plan: " + setting("plan")};
@@ -145,15 +147,16 @@ Table ablation_table(const Json& rows, const Figure& error_rate) {
   return table;
 }
 
-Lines remarks(const Json& ours) {
+Lines remarks(const Json& report) {
+  const Json& ours = report["static"];
   Lines lines;
   const auto remark = [&](int64_t clips, const char* what) {
     if (clips > 0) lines.push_back(fmt::format("{} of {} clips {}", clips, text(ours["samples"]), what));
   };
   remark(ours["failed_samples"], "failed, and are scored as deletions");
-  remark(ours["split_samples"], "were over 30 s, and were decoded with timestamps, context and fallback");
+  remark(ours["split_samples"], is_ctc(report) ? "were decoded in overlapping windows" : "were over 30 s, and were decoded with timestamps, context and fallback");
   if (!ours["loss"].is_null()) {
-    remark(ours["samples"].get<int64_t>() - ours["loss_samples"].get<int64_t>(), "failed or are too long for the loss");
+    remark(ours["samples"].get<int64_t>() - ours["loss_samples"].get<int64_t>(), is_ctc(report) ? "have no loss: they failed, are too long, or have words outside the alphabet" : "failed or are too long for the loss");
   }
   return lines;
 }
@@ -179,7 +182,7 @@ Summary summarize(const Json& report) {
       .sides = sides_table(report, cer_leads),
       .findings = findings(report, cer_leads),
       .ablation = report.contains("ablation") ? ablation_table(report["ablation"], cer_leads ? kCer : kWer) : Table(),
-      .remarks = remarks(report["static"]),
+      .remarks = remarks(report),
       .gate = report["gate"].empty() ? Table() : gate_table(report["gate"])};
 }
 

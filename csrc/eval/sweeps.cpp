@@ -25,7 +25,7 @@ std::vector<double> step_milliseconds(const Job& job, const Side& side, const st
   EngineOptions options = job.engine_options(side);
   options.prompt_rows = 1;
   options.beams = 1;
-  Engine engine(loaded.model, options);
+  Engine engine(*loaded.whisper, options);
   const std::vector<float> samples = first_window(job).value().samples;
   Request request{.window = {.samples = samples}, .prompt = {job.config.tokens.start}};
   request.forced.assign(job.max_length - 1, 0);

@@ -6,6 +6,7 @@
 #include "csrc/eval/clip_feed.h"
 #include "csrc/eval/long_clip.h"
 #include "csrc/eval/stopwatch.h"
+#include "csrc/transcribe/settings.h"
 
 namespace ws {
 namespace {
@@ -15,6 +16,7 @@ constexpr size_t kWindowsAhead = 64;
 constexpr double kMostLongSeconds = 4 * 3600;
 
 Request window_request(const Job& job, std::span<const float> samples, const std::string& language) {
+  if (job.ctc) return {.window = {.samples = samples}};
   return {.window = {.samples = samples},
           .prompt = job.config.tokens.prompt(language, job.options.task),
           .decoding = {.beams = job.options.beam_size}};
@@ -25,7 +27,7 @@ Request window_request(const Job& job, std::span<const float> samples, const std
 // A clip has one request at a time, whose id is the clip's index.
 class Pass {
  public:
-  Pass(const Job& job, Engine& engine, const ModelInfo& model, const std::function<void(const Transcript&)>& deliver,
+  Pass(const Job& job, WindowEngine& engine, const Recognizer& model, const std::function<void(const Transcript&)>& deliver,
        const PassProgress& progress)
       : job_(job), engine_(engine), model_(model), deliver_(deliver), progress_(progress) {}
 
@@ -96,14 +98,14 @@ class Pass {
       samples_ = item->samples.get();
       transcript.was_read = true;
       transcript.duration = static_cast<double>(samples_.size()) / kWhisperSampleRate;
-      transcript.is_long = std::ssize(samples_) > job_.config.window_samples();
-      const size_t windows = samples_.size() / job_.config.window_samples() + 1;
+      transcript.is_long = std::ssize(samples_) > job_.window_samples();
+      const size_t windows = samples_.size() / job_.window_samples() + 1;
       // Grows by one at a time, so that a short clip among recordings of hours does not start dozens of them.
       if (clips_ahead_ > 0) clips_ahead_ = std::min(clips_ahead_, kWindowsAhead / windows) + 1;
     } catch (const std::runtime_error& error) {
       transcript.error = error.what();
     }
-    if (transcript.is_long) {
+    if (transcript.is_long || (job_.ctc && transcript.was_read)) {
       open.long_clip = std::make_unique<LongClip>(job_, model_, std::exchange(samples_, {}), transcript);
       long_seconds_ += transcript.duration;
     }
@@ -119,7 +121,7 @@ class Pass {
       return;
     }
     transcript.language = job_.config.tokens.language_of(result.prompt);
-    transcript.text = model_.tokenizer.decode(result.tokens);
+    transcript.text = dynamic_cast<const ModelInfo&>(model_).tokenizer.decode(result.tokens);
     transcript.tokens = std::move(result.tokens);
     transcript.hit_limit = result.hit_limit;
   }
@@ -138,8 +140,8 @@ class Pass {
   }
 
   const Job& job_;
-  Engine& engine_;
-  const ModelInfo& model_;
+  WindowEngine& engine_;
+  const Recognizer& model_;
   const std::function<void(const Transcript&)>& deliver_;
   const PassProgress& progress_;
   ClipFeed feed_{*job_.dataset};
@@ -165,20 +167,20 @@ std::optional<FirstWindow> first_window(const Job& job) {
     } catch (const std::runtime_error&) {
       continue;  // the timed pass reports it
     }
-    samples.resize(std::min(std::ssize(samples), job.config.window_samples()));
+    samples.resize(std::min(std::ssize(samples), job.window_samples()));
     return FirstWindow{std::move(samples), job.language_for(clip->locale)};
   }
   return std::nullopt;
 }
 
-void warm_up(const Job& job, Engine& engine) {
+void warm_up(const Job& job, WindowEngine& engine) {
   const std::optional<FirstWindow> first = first_window(job);
   if (!first) return;
   engine.admit(window_request(job, first->samples, first->language));
   while (!engine.idle()) engine.step();
 }
 
-PassTimes transcribe_all(const Job& job, Engine& engine, const ModelInfo& model,
+PassTimes transcribe_all(const Job& job, WindowEngine& engine, const Recognizer& model,
                          const std::function<void(const Transcript&)>& deliver, const PassProgress& progress) {
   Pass pass(job, engine, model, deliver, progress);
   drive(engine, [&] { return pass.next_window(); }, [&](Result result) { pass.accept(std::move(result)); });

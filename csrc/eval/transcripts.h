@@ -3,9 +3,8 @@
 
 #include <functional>
 
-#include "csrc/engine/engine.h"
+#include "csrc/engine/window_engine.h"
 #include "csrc/eval/job.h"
-#include "csrc/transcribe/settings.h"
 
 namespace ws {
 
@@ -35,11 +34,11 @@ struct FirstWindow {
 std::optional<FirstWindow> first_window(const Job& job);
 
 // Decodes that window.
-void warm_up(const Job& job, Engine& engine);
+void warm_up(const Job& job, WindowEngine& engine);
 
 using PassProgress = std::function<void(int64_t finished_clips, int64_t clips_under_way)>;
 
-PassTimes transcribe_all(const Job& job, Engine& engine, const ModelInfo& model,
+PassTimes transcribe_all(const Job& job, WindowEngine& engine, const Recognizer& model,
                          const std::function<void(const Transcript&)>& deliver, const PassProgress& progress);
 
 }  // namespace ws

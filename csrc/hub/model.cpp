@@ -4,6 +4,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <span>
 #include <stdexcept>
 
 #include "csrc/hub/cache.h"
@@ -19,8 +20,10 @@ constexpr const char* kBranch = "main";
 constexpr const char* kConfig = "config.json";
 constexpr const char* kWeightFiles[] = {"model.safetensors", "pytorch_model.bin"};  // the first is preferred
 constexpr const char* kIndexSuffix = ".index.json";
-constexpr const char* kOptionalFiles[] = {"generation_config.json", "preprocessor_config.json", "vocab.json",
-                                          "added_tokens.json",      "tokenizer.json",           "normalizer.json"};
+constexpr const char* kWhisperFiles[] = {"generation_config.json", "preprocessor_config.json", "vocab.json",
+                                         "added_tokens.json",      "tokenizer.json",           "normalizer.json"};
+constexpr const char* kWav2Vec2Files[] = {"preprocessor_config.json", "processor_config.json", "vocab.json",
+                                          "added_tokens.json",        "tokenizer_config.json", "special_tokens_map.json"};
 
 std::set<std::string> read_shard_names(const fs::path& index_file) {
   const auto index = nlohmann::json::parse(std::ifstream(index_file), nullptr, /*allow_exceptions=*/false);
@@ -67,14 +70,28 @@ class ModelRepo {
     return cache_.has(commit, file) || cache_.is_known_absent(commit, file);
   }
 
+  // These need the configuration.
+  bool is_wav2vec2(const std::string& commit) const {
+    const auto config =
+        nlohmann::json::parse(std::ifstream(cache_.snapshot(commit) / kConfig), nullptr, /*allow_exceptions=*/false);
+    return config.contains("model_type") && config["model_type"] == "wav2vec2";
+  }
+
+  std::span<const char* const> optional_files(const std::string& commit) const {
+    return is_wav2vec2(commit) ? std::span(kWav2Vec2Files) : std::span(kWhisperFiles);
+  }
+
   bool is_complete(const std::string& commit) const {
-    return std::ranges::all_of(kOptionalFiles, [&](const char* file) { return is_settled(commit, file); });
+    return std::ranges::all_of(optional_files(commit), [&](const char* file) { return is_settled(commit, file); });
   }
 
   bool is_usable(const std::string& commit) const {
-    const bool has_vocabulary = cache_.has(commit, "tokenizer.json") ||
-                                (cache_.has(commit, "vocab.json") && cache_.has(commit, "added_tokens.json"));
-    return cache_.has(commit, kConfig) && !lacks_weights(commit) && (has_vocabulary || is_complete(commit));
+    const auto has = [&](const char* file) { return cache_.has(commit, file); };
+    if (!has(kConfig) || lacks_weights(commit)) return false;
+    const bool has_vocabulary = is_wav2vec2(commit)
+                                    ? has("vocab.json") && has("tokenizer_config.json")
+                                    : has("tokenizer.json") || (has("vocab.json") && has("added_tokens.json"));
+    return has_vocabulary || is_complete(commit);
   }
 
   // Python does not always note which files a repository lacks, so only the hub can say whether such a snapshot is
@@ -142,7 +159,7 @@ class ModelRepo {
   // that an interrupted download never looks usable.
   std::string download(HttpClient& client, const std::string& commit) const {
     add_required(client, commit, kConfig);
-    for (const char* file : kOptionalFiles) {
+    for (const char* file : optional_files(commit)) {
       if (!is_settled(commit, file) && !add_if_present(client, commit, file)) cache_.mark_absent(commit, file);
     }
     if (lacks_weights(commit)) add_weights(client, commit);

@@ -9,6 +9,7 @@
 
 #include "csrc/hub/hub.h"
 #include "csrc/hub/linked_folder.h"
+#include "models/family.h"
 #include "models/json_file.h"
 #include "models/token_ids.h"
 #include "models/weight_files.h"
@@ -105,6 +106,7 @@ fs::path folder_of_openai_file(const fs::path& file, const std::string& twin, co
 
 fs::path with_tokenizer(const fs::path& model, const fs::path& model_dir) {
   if (exists(model / "tokenizer.json") || exists(model / "vocab.json")) return model;
+  if (family_of(model) != Family::kWhisper) return model;  // only Whisper's vocabularies are standard
   const int64_t size =
       parse_json_file(model / "config.json", [](const json& config) { return config.value("vocab_size", int64_t{0}); });
   hub::LinkedFolder folder;

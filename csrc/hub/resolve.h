@@ -1,4 +1,4 @@
-// From whatever a user calls a model to a folder that WhisperConfig, Checkpoint and Tokenizer can read.
+// From whatever a user calls a model to a folder with its configuration, weights and tokenizer.
 #pragma once
 
 #include <filesystem>

@@ -1,16 +1,18 @@
 // An item's options, checked against the model and turned into tokens.
 #pragma once
 
-#include "csrc/engine/request.h"
 #include "csrc/text/tokenizer.h"
-#include "csrc/transcribe/frames.h"
-#include "whisper_static/options.h"
+#include "csrc/transcribe/transcription.h"
 
 namespace ws {
 
-// What transcription has to know of a model and its engine.
-struct ModelInfo {
+// What transcription has to know of a Whisper model and its engine.
+struct ModelInfo : Recognizer {
   ModelInfo(WhisperConfig config, Tokenizer tokenizer, int max_beams, bool can_align);
+
+  Starter prepare(api::Options options) const override;
+  int64_t mels() const override { return config.mels; }
+  std::vector<std::string> languages() const override;
 
   WhisperConfig config;
   Tokenizer tokenizer;

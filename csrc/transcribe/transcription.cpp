@@ -3,16 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
-#include "csrc/text/script.h"
-#include "csrc/transcribe/generation.h"
-#include "csrc/transcribe/long_form.h"
+#include "csrc/transcribe/segments.h"
 
 namespace ws {
-namespace {
 
-std::deque<Frames> clips_of(const std::vector<double>& times, int64_t frames) {
+std::deque<Frames> Transcription::clips_of(const std::vector<double>& times) const {
+  const int64_t frames = recording_.frames();
   const auto frame = [&](size_t i, int64_t otherwise) {
     return i < times.size() ? to_frames(std::min(times[i], to_seconds(frames))) : otherwise;
   };
@@ -23,149 +20,27 @@ std::deque<Frames> clips_of(const std::vector<double>& times, int64_t frames) {
   return clips;
 }
 
-Script script_of(api::Script script) {
-  return script == api::Script::kSimplified ? Script::kSimplified : Script::kTraditional;
+void Transcription::check(const Result& result, double seconds) {
+  if (!result.failed) return;
+  throw api::Error(api::Error::Kind::kFailed,
+                   fmt::format("the model computed NaN or infinity for the audio at {} s", seconds));
 }
 
-void convert(api::Segment& segment, Script script) {
-  segment.text = to_script(segment.text, script);
-  std::vector<std::string> words(segment.words.size());
-  std::ranges::transform(segment.words, words.begin(), &api::Word::word);
-  to_script(words, script);
-  for (size_t i = 0; i < words.size(); ++i) segment.words[i].word = std::move(words[i]);
+void Transcription::publish(api::Segment segment, double latest) {
+  segment.id = segments_made_++;
+  clamp_times(segment, latest);
+  final_.push_back(std::move(segment));
 }
 
-}  // namespace
-
-Transcription::Transcription(const Settings& settings, const Recording& recording)
-    : settings_(settings),
-      recording_(recording),
-      window_(window_frames(settings.model.config)),
-      duration_(recording.duration()),
-      findings_{.language = settings.language, .language_is_settled = !settings.language.empty()} {
-  const Frames whole{0, recording.frames()};
-  const auto* options = std::get_if<api::TranscribeOptions>(&settings.options);
-  if (options == nullptr) {
-    uncut_ = {whole};
-    if (whole.size() <= window_ || settings.decoding.hypotheses == 1) return;
-    throw api::Error(api::Error::Kind::kBadOptions,
-                     fmt::format("num_return_sequences above 1 needs audio of at most {} s, not {:.2f} s",
-                                 to_seconds(window_), duration_));
-  }
-  uncut_ = clips_of(options->clip_timestamps, whole.end);
-  in_pieces_ = options->chunked;
-  if (in_pieces_ || uncut_.empty()) return;
-  lanes_[lanes_made_++] = {.track = std::make_unique<LongForm>(settings, findings_, std::exchange(uncut_, {}), whole),
-                           .latest = duration_};
-}
-
-Frames Transcription::first_windows(Frames stretch, int64_t count) const {
-  return {stretch.begin, std::min(stretch.end, stretch.begin + count * window_)};
-}
-
-std::optional<Frames> Transcription::wanted() const {
-  if (in_pieces_ ? uncut_.empty() : lanes_.empty()) return std::nullopt;
-  const Frames ahead = first_windows(in_pieces_ ? uncut_.front() : lanes_.begin()->second.track->stretch(), 2);
-  return recording_.holds(ahead) ? std::nullopt : std::optional(ahead);
-}
-
-// Until the language is settled, only the first lane may run, so that it is always settled by the same window.
-std::optional<int64_t> Transcription::ready_lane() const {
-  for (const auto& [key, lane] : lanes_) {
-    if (!lane.busy && !lane.track->is_finished() &&
-        (lane.audio || recording_.holds(first_windows(lane.track->stretch(), 1)))) {
-      return key;
+void check_clip_timestamps(const std::vector<double>& times) {
+  for (size_t i = 0; i < times.size(); ++i) {
+    if (std::isnan(times[i]) || times[i] < 0) {
+      throw std::runtime_error(fmt::format("each of clip_timestamps must be 0 or more, not {}", times[i]));
     }
-    if (!findings_.language_is_settled) break;
-  }
-  return std::nullopt;
-}
-
-bool Transcription::can_open() const {
-  return ready_lane() || (!uncut_.empty() && (findings_.language_is_settled || lanes_.empty()) &&
-                          recording_.holds(first_windows(uncut_.front(), 1)));
-}
-
-void Transcription::cut_piece() {
-  Frames& stretch = uncut_.front();
-  Lane& lane = lanes_[lanes_made_++];
-  lane.audio = recording_.excerpt(first_windows(stretch, 1));
-  const Frames piece{stretch.begin, lane.audio->end_at_pause(stretch, window_)};
-  lane.latest = piece.end == recording_.frames() ? duration_ : to_seconds(piece.end);
-  if (std::holds_alternative<api::GenerateOptions>(settings_.options)) {
-    lane.track = std::make_unique<Generation>(settings_, findings_, piece);
-  } else {
-    lane.track = std::make_unique<LongForm>(settings_, findings_, std::deque{piece}, piece);
-  }
-  stretch.begin = piece.end;
-  if (stretch.size() == 0) uncut_.pop_front();
-}
-
-std::optional<Transcription::Opening> Transcription::open() {
-  if (!ready_lane()) cut_piece();
-  const int64_t key = ready_lane().value();
-  Lane& lane = lanes_.at(key);
-  if (!lane.audio) lane.audio = recording_.excerpt(first_windows(lane.track->stretch(), 1));
-  if (std::optional<Request> request = lane.track->open(*lane.audio)) {
-    lane.busy = true;
-    return Opening{key, std::move(*request)};
-  }
-  collect(lane);
-  return std::nullopt;
-}
-
-std::optional<Request> Transcription::accept(int64_t key, Result result) {
-  Lane& lane = lanes_.at(key);
-  if (result.failed) {
-    throw api::Error(api::Error::Kind::kFailed, fmt::format("the model computed NaN or infinity for the audio at {} s",
-                                                            to_seconds(lane.track->stretch().begin)));
-  }
-  std::optional<Request> next = lane.track->accept(std::move(result));
-  if (!next) collect(lane);
-  return next;
-}
-
-bool Transcription::converts_script() const {
-  return settings_.script != api::Script::kAsDecoded && settings_.task == Task::kTranscribe &&
-         (findings_.language == "zh" || findings_.language == "yue");
-}
-
-// After a window of `lane`.
-void Transcription::collect(Lane& lane) {
-  lane.busy = false;
-  if (!in_pieces_ || lane.track->is_finished()) lane.audio.reset();
-  while (!lanes_.empty()) {
-    const Lane& first = lanes_.begin()->second;
-    for (api::Segment& segment : std::exchange(first.track->segments, {})) {
-      segment.id = segments_made_++;
-      clamp_times(segment, first.latest);
-      if (converts_script()) convert(segment, script_of(settings_.script));
-      final_.push_back(std::move(segment));
+    if (i % 2 == 1 && times[i] < times[i - 1]) {
+      throw std::runtime_error("in clip_timestamps, a clip ends before it starts");
     }
-    if (!first.track->is_finished()) return;
-    lanes_.erase(lanes_.begin());
   }
-}
-
-std::vector<api::Segment> Transcription::take_segments() { return std::exchange(final_, {}); }
-
-double Transcription::finished_seconds() const {
-  if (!in_pieces_) return lanes_.empty() ? duration_ : to_seconds(lanes_.begin()->second.track->stretch().begin);
-  double seconds = uncut_.empty() ? duration_ : to_seconds(uncut_.front().begin);
-  for (const auto& [key, lane] : lanes_) {
-    if (!lane.track->is_finished()) seconds -= to_seconds(lane.track->stretch().size());
-  }
-  return std::max(seconds, 0.0);
-}
-
-api::Transcript Transcription::summary() const {
-  api::Transcript transcript{
-      .language = findings_.language, .language_probability = findings_.language_probability, .duration = duration_};
-  if (lanes_made_ == 1 && is_finished()) transcript.hypotheses = findings_.hypotheses;
-  for (api::Hypothesis& hypothesis : transcript.hypotheses) {
-    if (converts_script()) hypothesis.text = to_script(hypothesis.text, script_of(settings_.script));
-  }
-  return transcript;
 }
 
 }  // namespace ws

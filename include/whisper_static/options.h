@@ -39,6 +39,7 @@ struct Language {
 };
 
 // Audio of any length. Names, meanings and defaults are those of openai-whisper's `transcribe()`; unset is its None.
+// wav2vec2 takes word_timestamps and clip_timestamps, only reports the language, and refuses what Whisper alone has.
 struct TranscribeOptions {
   Language language;
   Task task = Task::kTranscribe;
@@ -91,6 +92,15 @@ struct GenerateOptions {
   bool return_timestamps = false;
 };
 
-using Options = std::variant<TranscribeOptions, GenerateOptions>;
+// Times the words of a text that is known, and needs a wav2vec2 model. The segments have that text as it was written,
+// and end where its lines do. They all come at the end.
+struct AlignOptions {
+  static constexpr size_t kMostBytes = 20'000'000;  // weeks of speech
+
+  std::string text;      // UTF-8
+  std::string language;  // only reported
+};
+
+using Options = std::variant<TranscribeOptions, GenerateOptions, AlignOptions>;
 
 }  // namespace whisper_static

@@ -15,6 +15,8 @@ struct JobHandle;
 
 namespace whisper_static {
 
+enum class Family { kWhisper, kWav2Vec2 };
+
 struct Progress {
   double seconds = 0;    // of the audio, that are finished
   double duration = 0;   // of the audio
@@ -75,8 +77,9 @@ class Transcriber {
   // Whether the device has failed, as by running out of memory. Every item then ends with that error.
   bool has_failed() const;
 
-  std::vector<std::string> languages() const;  // codes; only "en" for an English-only model
-  int mel_bins() const;
+  std::vector<std::string> languages() const;  // codes; only "en" for an English-only model, none for wav2vec2
+  int mel_bins() const;  // 0 for wav2vec2, which takes no Features
+  Family family() const;
   std::string description() const;  // one line: device, precision and padding, as they were decided
 
  private:

@@ -1,4 +1,4 @@
-ws_test(eval_test SOURCES command_test.cpp gate_test.cpp oracle_test.cpp parts_test.cpp
+ws_test(eval_test SOURCES command_test.cpp gate_test.cpp oracle_test.cpp parts_test.cpp wav2vec2_test.cpp
         LIBRARIES ws_eval ws_hub ws_transcribe)
 target_compile_definitions(eval_test PRIVATE WS_EVAL_PROGRAM="$<TARGET_FILE:whisper_static_eval>"
                                              WS_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")

@@ -37,6 +37,18 @@ TEST_F(FetchModel, TakesOnlyTheFilesThatAreUsed) {
   EXPECT_EQ(read_folder(fetch()), files);
 }
 
+TEST_F(FetchModel, TakesTheTokenizerOfAWav2Vec2Model) {
+  files = {{"config.json", R"({"model_type": "wav2vec2"})"}, {"vocab.json", "v"}, {"tokenizer_config.json", "t"},
+           {"special_tokens_map.json", "s"}, {"preprocessor_config.json", "p"}, {"model.safetensors", "w"}};
+  MockHub::Files more = files;
+  more.insert({"language_model/5gram.bin", "x"});
+  hub.add_model("acme/whisper", more);
+  EXPECT_EQ(read_folder(fetch()), files);
+  hub.take_requests();
+  fetch();
+  EXPECT_THAT(hub.take_requests(), IsEmpty());
+}
+
 TEST_F(FetchModel, TakesAnEmptyFile) {
   files["normalizer.json"] = "";
   hub.add_model("acme/whisper", files);

@@ -135,6 +135,14 @@ class Running(Case):
         mine, theirs = ours.calls[1][0], peer.calls[1][0]
         self.assertEqual(mine, replace(theirs, model=mine.model, settings=mine.settings))
 
+    def test_each_family_has_its_own_peers(self) -> None:
+        for model, names in (("small", ["faster-whisper"]), ("wav2vec2-base-960h", ["onnxruntime"])):
+            sides = {"faster-whisper": StandIn(), "onnxruntime": StandIn()}
+            runner = Runner(sides, self.folder, self.folder, self.folder, 2)
+            runner.run_line("hindi", replace(LINES["hindi"], clips=3, model=model))
+            self.assertEqual([name for name, side in sides.items() if side.calls], names)
+            self.assertEqual(sides[names[0]].calls[0][0].is_ctc, model != "small")
+
     def test_a_cap_without_effect_is_a_failure(self) -> None:
         ours = StandIn()
         sides: dict[str, Side] = {OURS: ours, "openvino": StandIn(instructions="brgemm_avx512_bf16")}

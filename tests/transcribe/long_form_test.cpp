@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "csrc/transcribe/transcription.h"
+#include "csrc/transcribe/whisper_transcription.h"
 #include "tests/support/models.h"
 #include "tests/transcribe/sounds.h"
 
@@ -50,7 +50,7 @@ struct Scripted {
     const Settings settings(std::move(options), tiny());
     Recording recording(std::move(audio), 80);
     while (!recording.is_scanned()) recording.scan();
-    Transcription transcription(settings, recording);
+    WhisperTranscription transcription(settings, recording);
     std::vector<Transcription::Opening> open;
     while (!transcription.is_finished()) {
       if (transcription.can_open()) {
