@@ -6,4 +6,7 @@ target_link_libraries(whisper_static_bench PRIVATE ws_plan ws_audio ws_hub hwy::
 add_executable(whisper_static_plan_check plan_check.cpp)
 target_link_libraries(whisper_static_plan_check PRIVATE ws_plan ws_datasets ws_hub fmt::fmt)
 
+add_executable(whisper_static_api_latency api_latency.cpp)
+target_link_libraries(whisper_static_api_latency PRIVATE ws_transcribe)
+
 add_subdirectory(gpu_check)

@@ -63,7 +63,8 @@ class AudioReader::Stream {
     duration_ = std::min(duration.value_or(kEndless), kEndless);
     skip(std::llround(offset_ * kSampleRate));
     end_ = position() + std::llround(duration_ * kSampleRate);
-    if (offset > 0 && !has_samples()) throw std::runtime_error(fmt::format("the offset of {} s is past its end", offset));
+    if (offset > 0 && !has_samples())
+      throw std::runtime_error(fmt::format("the offset of {} s is past its end", offset));
   }
 
  private:

@@ -10,7 +10,11 @@ ws_library(ws_work_list
   PUBLIC ws_public
   PRIVATE ws_audio ws_config ws_rows ws_text fmt::fmt nlohmann_json::nlohmann_json)
 
+ws_library(ws_serving_commands
+  SOURCES serve.cpp tune.cpp
+  PRIVATE ws_config ws_graphs ws_server ws_text ws_tune CLI11::CLI11 fmt::fmt)
+
 add_executable(whisper_static main.cpp transcribe/command.cpp transcribe/console.cpp transcribe/delivery.cpp)
 target_link_libraries(whisper_static
-  PRIVATE ws_doctor ws_output ws_terminal ws_text ws_transcribe ws_work_list CLI11::CLI11 fmt::fmt)
+  PRIVATE ws_doctor ws_output ws_serving_commands ws_terminal ws_text ws_transcribe ws_work_list CLI11::CLI11 fmt::fmt)
 target_compile_definitions(whisper_static PRIVATE WS_VERSION="${PROJECT_VERSION}")

@@ -28,6 +28,8 @@ std::vector<std::string> config_arguments(const std::filesystem::path& file) {
     if (!holds) throw std::runtime_error(fmt::format("the config {} {}", file.string(), fault));
   };
   require(!is_directory(file), "is a folder");
+  constexpr int kUtf16Mark = 0xFF;  // as PowerShell's > writes
+  require(is_other(file) || std::ifstream(file).peek() != kUtf16Mark, "is in UTF-16; save it as UTF-8");
   return parse_json_file(file, [&](const nlohmann::json& config) {
     require(config.is_object(), "is not a JSON object");
     const nlohmann::json format = config.value("format", nlohmann::json(kFormat));

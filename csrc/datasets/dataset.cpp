@@ -68,6 +68,17 @@ Dataset Dataset::first(int64_t count) const {
   return Dataset(std::move(fewer));
 }
 
+std::vector<Clip> Dataset::spread(int64_t count) const {
+  const int64_t wanted = std::min(size(), count);
+  const auto reader = read();
+  std::vector<Clip> clips;
+  for (int64_t index = 0; std::ssize(clips) < wanted; ++index) {
+    Clip clip = reader->next().value();
+    if (index == std::ssize(clips) * size() / wanted) clips.push_back(std::move(clip));
+  }
+  return clips;
+}
+
 std::unique_ptr<Dataset> open_dataset(const DatasetOptions& options) {
   if (options.max_samples && *options.max_samples < 1) {
     throw std::runtime_error(fmt::format("--max-samples must be at least 1, not {}", *options.max_samples));

@@ -69,11 +69,17 @@ class Dataset {
   // The same, but with only its first `count` clips.
   Dataset first(int64_t count) const;
 
+  // At most `count` clips, evenly spaced, since neighbours are often alike.
+  std::vector<Clip> spread(int64_t count) const;
+
  private:
   Contents contents_;
 };
 
 // Checks every row that will be used, but opens no audio. Throws std::runtime_error, also for an empty data set.
 std::unique_ptr<Dataset> open_dataset(const DatasetOptions& options);
+
+// For work that needs no reference text: it also takes one audio or video file, or a folder of them.
+std::unique_ptr<Dataset> open_audio(const DatasetOptions& options);
 
 }  // namespace ws

@@ -35,8 +35,10 @@ void check_decoding(const Decoding& decoding, const WhisperConfig& config, const
           decoding.beams * decoding.patience);
   require(decoding.temperature >= 0 && std::isfinite(decoding.temperature), "the temperature must be 0 or more, not ",
           decoding.temperature);
-  require(decoding.repetition_penalty >= 1 / kMostRepetitionPenalty && decoding.repetition_penalty <= kMostRepetitionPenalty,
-          "the repetition penalty must be from ", 1 / kMostRepetitionPenalty, " to ", kMostRepetitionPenalty, ", not ", decoding.repetition_penalty);
+  require(decoding.repetition_penalty >= 1 / kMostRepetitionPenalty &&
+              decoding.repetition_penalty <= kMostRepetitionPenalty,
+          "the repetition penalty must be from ", 1 / kMostRepetitionPenalty, " to ", kMostRepetitionPenalty, ", not ",
+          decoding.repetition_penalty);
   require(std::abs(decoding.length_penalty.value_or(0)) <= 10, "the length penalty must be from -10 to 10, not ",
           decoding.length_penalty.value_or(0));
   require(decoding.min_length >= 0, "the minimum length must be 0 or more, not ", decoding.min_length);

@@ -2,10 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include "csrc/measure/child_process.h"
 #include "csrc/eval/loaded_model.h"
-#include "csrc/measure/output_file.h"
 #include "csrc/hub/resolve.h"
+#include "csrc/measure/child_process.h"
+#include "csrc/measure/output_file.h"
 #include "csrc/text/languages.h"
 #include "graphs/host_limits.h"
 #include "models/checkpoint.h"
@@ -54,7 +54,7 @@ std::shared_ptr<const Dataset> open_calibration(const Job& job) {
   if (name.empty()) return nullptr;
   if (name == job.options.dataset.name) return job.dataset;
   try {
-    return open_dataset({.name = name});
+    return open_audio({.name = name});
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(std::string("--calibrate: ") + error.what());
   }

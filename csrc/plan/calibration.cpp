@@ -9,12 +9,8 @@ namespace ws {
 
 Speech calibration_speech(const Dataset& dataset) {
   constexpr size_t kMostSamples = size_t{30} * kWhisperSampleRate;
-  const int64_t wanted = std::min<int64_t>(dataset.size(), kMostCalibrationClips);
-  const auto reader = dataset.read();
   Speech speech;
-  for (int64_t index = 0; std::ssize(speech) < wanted; ++index) {
-    const Clip clip = reader->next().value();
-    if (index != std::ssize(speech) * dataset.size() / wanted) continue;
+  for (const Clip& clip : dataset.spread(kMostCalibrationClips)) {
     const std::vector<float> samples = clip.load();
     speech.emplace_back(samples.data(), samples.data() + std::min(samples.size(), kMostSamples));
   }

@@ -37,7 +37,7 @@ PlanOptions plan_options(const api::ModelOptions& options) {
   } else if (!options.padding.empty()) {
     throw std::runtime_error(fmt::format("the padding must be auto or full, not '{}'", options.padding));
   }
-  if (!options.calibrate.empty()) plan.calibration = calibration_speech(*open_dataset({.name = options.calibrate}));
+  if (!options.calibrate.empty()) plan.calibration = calibration_speech(*open_audio({.name = options.calibrate}));
   return plan;
 }
 

@@ -75,7 +75,8 @@ Settings::Settings(api::Options options_in, const ModelInfo& model) : model(mode
         [this](const auto& wanted) {
           task = wanted.task == api::Task::kTranslate ? Task::kTranslate : Task::kTranscribe;
           settle_language(wanted.language);
-          require_range("repetition_penalty", wanted.repetition_penalty, 1 / kMostRepetitionPenalty, kMostRepetitionPenalty);
+          require_range("repetition_penalty", wanted.repetition_penalty, 1 / kMostRepetitionPenalty,
+                        kMostRepetitionPenalty);
           decoding.repetition_penalty = static_cast<float>(wanted.repetition_penalty);
           settle(wanted);
         },
@@ -113,7 +114,8 @@ void Settings::settle(const api::TranscribeOptions& wanted) {
   require(!wanted.patience || wanted.beam_size, "patience needs beam_size");
   require_range("patience", wanted.patience, 0, 100);
   decoding.patience = wanted.patience.value_or(0) > 0 ? *wanted.patience : 1;
-  require_range("beam_size times patience", std::nearbyint(wanted.beam_size.value_or(1) * decoding.patience), 1, kMaxFinished);
+  require_range("beam_size times patience", std::nearbyint(wanted.beam_size.value_or(1) * decoding.patience), 1,
+                kMaxFinished);
   require_range("length_penalty", wanted.length_penalty, 0, 1);
   require_range("sample_len", wanted.sample_len, 1, model.config.text_positions);
   require_range("max_initial_timestamp", wanted.max_initial_timestamp, 0, kMostSeconds);

@@ -28,15 +28,17 @@ TEST(AudioReader, AnyMixOfReadsAndSkipsAgreesWithTheWholeFile) {
     const std::vector<float> whole = decode_audio(bytes, "noise");
 
     AudioReader reader(bytes, "noise");
+    const size_t first = random() % 2 * (random() % whole.size());
+    const size_t end = random() % 2 == 0 ? whole.size() : first + random() % (whole.size() - first);
+    reader.narrow(
+        static_cast<double>(first) / AudioReader::kSampleRate,
+        end < whole.size() ? std::optional(static_cast<double>(end - first) / AudioReader::kSampleRate) : std::nullopt);
     std::vector<float> part;
-    for (size_t position = 0; position < whole.size(); position += part.size()) {
-      const auto skipped = static_cast<int64_t>(random() % 2 * (random() % 3000));
-      reader.narrow(static_cast<double>(skipped) / AudioReader::kSampleRate, std::nullopt);
-      position = std::min(position + skipped, whole.size());
+    for (size_t position = first; position < end; position += part.size()) {
       const size_t wanted = random() % 5000;
       part.resize(wanted);
       part.resize(reader.read(part));
-      ASSERT_EQ(part.size(), std::min(wanted, whole.size() - position)) << trial;
+      ASSERT_EQ(part.size(), std::min(wanted, end - position)) << trial;
       ASSERT_TRUE(std::equal(part.begin(), part.end(), whole.begin() + position)) << trial;
     }
     part.resize(1);

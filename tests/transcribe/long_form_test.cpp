@@ -217,7 +217,9 @@ TEST(Chunked, ReturnsToThePiecesUnfinishedSegment) {
 
 TEST(Chunked, ReturnsToSpeechAfterThePiecesClosingTimestamp) {
   const auto windows = [](Sound sound) {
-    return Scripted(api::Samples{std::move(sound)}, {.chunked = true}, in_turn({saying(" One.", 16), saying(" Two.", 4)})).encoded;
+    return Scripted(api::Samples{std::move(sound)}, {.chunked = true},
+                    in_turn({saying(" One.", 16), saying(" Two.", 4)}))
+        .encoded;
   };
   EXPECT_EQ(windows(babble(20)), 2);
   EXPECT_EQ(windows(babble(17)), 1);

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "csrc/cli/transcribe/delivery.h"
 #include "csrc/cli/interruption.h"
+#include "csrc/cli/transcribe/delivery.h"
 #include "csrc/cli/transcribe/mailbox.h"
 #include "csrc/cli/transcribe/value.h"
 #include "csrc/cli/transcribe/work_list.h"
@@ -82,10 +82,10 @@ class Run {
  private:
   whisper_static::Item item(size_t index) {
     const Input& input = inputs_[index];
-    whisper_static::Item item{
-        .audio = whisper_static::File{input.spool ? input.spool->path() : input.path, input.channel, input.name(), input.offset, input.duration},
-        .options = input.settings->decoding(),
-        .keep_segments = false};
+    whisper_static::Item item{.audio = whisper_static::File{input.spool ? input.spool->path() : input.path,
+                                                            input.channel, input.name(), input.offset, input.duration},
+                              .options = input.settings->decoding(),
+                              .keep_segments = false};
     item.on_progress = [this, index](const auto& progress) {
       mailbox_.post([this, index, progress] { delivery(index).on_progress(progress); });
     };

@@ -10,24 +10,14 @@
 #include "csrc/audio/reader.h"
 #include "csrc/cli/transcribe/manifest.h"
 #include "csrc/cli/transcribe/output_names.h"
-#include "csrc/datasets/cells.h"
-#include "csrc/datasets/columns.h"
+#include "csrc/datasets/media_files.h"
 
 namespace ws::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Beside those that data sets use.
-constexpr std::string_view kMoreExtensions[] = {".3gp", ".ac3", ".aifc", ".ape",  ".avi",  ".flv", ".m2ts", ".m4b",
-                                                ".m4v", ".mp2", ".mpeg", ".mpg",  ".mpga", ".mts", ".mxf",  ".ogv",
-                                                ".spx", ".ts",  ".w64",  ".weba", ".wmv",  ".wv"};
 constexpr size_t kMaxRenamingNotes = 5;
-
-bool is_media(const fs::path& file) {
-  return datasets::has_audio_extension(file.native()) ||
-         std::ranges::count(kMoreExtensions, datasets::to_lower(file.extension().native())) > 0;
-}
 
 class Lister {
  public:
@@ -41,7 +31,10 @@ class Lister {
       throw UsageError("- reads audio from standard input, but that is a terminal");
     }
     if (path == Spool::kStandardInput || !is_directory(path, missing)) return add_file(path, path.stem());
-    if (add_folder(path, {}) == 0) work_.failures.push_back("found no audio or video files in " + path.string());
+    const auto [files, failures] = datasets::find_media_files(path);
+    work_.failures.insert(work_.failures.end(), failures.begin(), failures.end());
+    if (files.empty()) work_.failures.push_back("found no audio or video files in " + path.string());
+    for (const fs::path& file : files) add_file(path / file, file.parent_path() / file.stem());
   }
 
   void add_manifest(const fs::path& file) {
@@ -72,26 +65,6 @@ class Lister {
   void add_file(const fs::path& path, const fs::path& stem) {
     if (!seen_.insert(path == Spool::kStandardInput ? path : (current_ / path).lexically_normal()).second) return;
     found_.push_back({.path = path, .stem = stem, .settings = item_});
-  }
-
-  // Returns how many it found. Hidden files and links to folders are left out.
-  size_t add_folder(const fs::path& folder, const fs::path& within) {
-    std::error_code error;
-    std::vector entries(fs::directory_iterator(folder, error), fs::directory_iterator());
-    if (error) work_.failures.push_back(fmt::format("cannot read {}: {}", folder.string(), error.message()));
-    std::ranges::sort(entries);
-    size_t count = 0;
-    for (const fs::directory_entry& entry : entries) {
-      const fs::path name = entry.path().filename();
-      if (name.native().starts_with('.')) continue;
-      if (entry.is_directory(error)) {
-        if (!entry.is_symlink()) count += add_folder(entry.path(), within / name);
-      } else if (is_media(name) && !entry.is_other(error)) {
-        add_file(entry.path(), within / name.stem());
-        ++count;
-      }
-    }
-    return count;
   }
 
   void fail(const Input& input, const std::string& message) {
