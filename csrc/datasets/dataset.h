@@ -19,6 +19,7 @@ struct Clip {
   std::string locale;  // May be empty.
   // 16 kHz mono samples; throws if the audio is unreadable. Outlives its reader and runs on any thread.
   std::function<std::vector<float>()> load;
+  bool is_whole_file = false;  // Whether that is all of the file at audio_filepath.
 };
 
 class ClipReader {

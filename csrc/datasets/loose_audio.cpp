@@ -14,7 +14,7 @@ class FileClips : public ClipReader {
   std::optional<Clip> next() override {
     if (next_ == files_.size()) return std::nullopt;
     const fs::path& file = files_[next_++];
-    return Clip{.audio_filepath = file, .load = [file] { return decode_audio(file); }};
+    return Clip{.audio_filepath = file, .load = [file] { return decode_audio(file); }, .is_whole_file = true};
   }
 
  private:

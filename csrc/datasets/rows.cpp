@@ -72,7 +72,7 @@ Clip AudioLocator::clip(Row row) const {
   auto load = [file, offset = row.offset, duration = row.duration] {
     return offset ? decode_audio_segment(file, *offset, duration) : decode_audio(file);
   };
-  return {file.string(), std::move(row.text), std::move(row.locale), std::move(load)};
+  return {file.string(), std::move(row.text), std::move(row.locale), std::move(load), !row.offset};
 }
 
 Dataset::Contents contents_of_rows(const fs::path& table, const ReadOptions& options, bool is_common_voice,

@@ -98,9 +98,15 @@ bool Listener::process_and_close_socket(socket_t socket) {
     const auto start = std::chrono::steady_clock::now();
     Exchange served{connection};
     current_exchange = &served;
-    if (!process_request(connection, "", 0, "", 0, false, is_last, nullptr)) {
+    try {
+      if (!process_request(connection, "", 0, "", 0, false, is_last, nullptr)) {
+        is_last = true;
+        if (served.status == 200) served.status = kClientLeft;
+      }
+    } catch (const std::exception& error) {  // such as from a stream, whose status has gone out
       is_last = true;
-      if (served.status == 200) served.status = kClientLeft;
+      served.status = 500;
+      served.fault = error.what();
     }
     current_exchange = nullptr;
     served.duration = std::chrono::steady_clock::now() - start;

@@ -111,20 +111,24 @@ class Server::State {
     office_.check();
   }
 
+  // httplib does not always catch what these handlers throw.
+  bool passes(const Request& request, Response& response) const {
+    try {
+      screen(request, response);
+      return true;
+    } catch (const Refusal& refusal) {
+      refuse(response, refusal);
+      return false;
+    }
+  }
+
   void add_checks() {
     listener_.set_default_headers({{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}});
     listener_.set_pre_routing_handler([this](const Request& request, Response& response) {
-      screen(request, response);
-      return Listener::HandlerResponse::Unhandled;
+      return passes(request, response) ? Listener::HandlerResponse::Unhandled : Listener::HandlerResponse::Handled;
     });
     listener_.set_expect_100_continue_handler([this](const Request& request, Response& response) {
-      try {
-        screen(request, response);
-        return 100;
-      } catch (const Refusal& refusal) {
-        refuse(response, refusal);
-        return refusal.status;
-      }
+      return passes(request, response) ? 100 : response.status;
     });
     listener_.set_exception_handler(
         [](const Request&, Response& response, const std::exception_ptr& failure) { refuse(response, failure); });

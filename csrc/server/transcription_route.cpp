@@ -79,7 +79,8 @@ class Accepted {
 
   // A stream's status goes out first, so it waits until most faults would have shown.
   void await_start() {
-    while (!early_.has_started && !early_.is_done) {
+    const auto deadline = Clock::now() + kLongestSilence;
+    while (!early_.has_started && !early_.is_done && Clock::now() < deadline) {
       check_client();
       early_ = news_.take([](const News::Latest& latest) { return latest.has_started; });
     }

@@ -7,4 +7,4 @@ ws_library(ws_tune_search
 ws_library(ws_tune
   SOURCES load.cpp tune.cpp
   PUBLIC ws_datasets ws_public ws_tune_search
-  PRIVATE ws_child_process ws_config ws_graphs ws_output ws_terminal ws_transcribe fmt::fmt)
+  PRIVATE ws_child_process ws_config ws_kernels ws_output ws_terminal ws_transcribe fmt::fmt)

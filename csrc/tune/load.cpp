@@ -31,6 +31,12 @@ whisper_static::ModelOptions model_options(const Workload& workload, const Setti
   return options;
 }
 
+// A file is read as the server reads an upload.
+whisper_static::Audio audio_of(const Clip& clip) {
+  if (clip.is_whole_file) return whisper_static::File{clip.audio_filepath};
+  return whisper_static::Samples{clip.load()};
+}
+
 // Sends requests from the thread that made it, and notes there how long they took.
 class Load {
  public:
@@ -45,7 +51,7 @@ class Load {
         progress_(label, trial.requests) {
     std::iota(order_.begin(), order_.end(), 0);
     decoding_.language.name = workload.language;
-    transcriber_.transcribe(whisper_static::Samples{workload.clips.front().load()}, decoding_);  // to warm up
+    transcriber_.transcribe(audio_of(workload.clips.front()), decoding_);  // to warm up
     for (int i = 0; i < std::max(trial.setting.threads, kFewestReaders); ++i) {
       readers_.emplace_back([this] {
         while (const Mailbox::Letter letter = for_readers_.take()) letter();
@@ -86,9 +92,16 @@ class Load {
 
   void run_open_loop(Clock::time_point start) {
     const std::vector<double> times = arrival_times(trial_);
+    const int most_waiting = server::Options().max_queue;
     while (finished_ < trial_.requests && late() <= trial_.most_late) {
       const auto due = sent_.size() < times.size() ? start + as_duration(times[sent_.size()]) : Mailbox::kNever;
-      due <= Clock::now() ? send(due) : take_answer(std::min(due, Clock::now() + kLookForLateness));
+      take_answer(std::min(due, Clock::now() + kLookForLateness));
+      if (due > Clock::now()) continue;
+      if (std::ssize(sent_) - finished_ >= most_waiting) {
+        late_ = trial_.most_late + 1;  // the server would refuse it
+        return;
+      }
+      send(due);
     }
   }
 
@@ -127,10 +140,9 @@ class Load {
       };
       try {
         if (abandoned_) return;
-        transcriber_.submit(
-            {.audio = whisper_static::Samples{clip.load()},
-             .options = decoding_,
-             .on_done = [answer](const auto& result) { answer(result.error ? result.error->what() : ""); }});
+        transcriber_.submit({.audio = audio_of(clip), .options = decoding_, .on_done = [answer](const auto& result) {
+                               answer(result.error ? result.error->what() : "");
+                             }});
       } catch (const std::exception& error) {
         answer(error.what());
       }

@@ -18,10 +18,12 @@ Trial open_loop(Trial trial, const Goal& goal, double rate, double scale) {
   const double wanted =
       std::max({kRequestsPastPercentile / (1 - goal.percentile), kFewestRequests, rate * goal.least_seconds});
   const double requests = scale * std::ceil(wanted - kRounding);
-  const double expected_late = requests * (1 - goal.percentile);
+  const double certain = requests * goal.always_late;
+  const double by_chance = std::max(requests * (1 - goal.percentile) - certain, 0.0);
   trial.requests = std::llround(requests);
   trial.seconds = requests / rate;
-  trial.most_late = static_cast<int64_t>(expected_late - std::sqrt(expected_late * goal.percentile));
+  trial.most_late = static_cast<int64_t>(std::ceil(certain - kRounding) +
+                                         std::max(by_chance - std::sqrt(by_chance * goal.percentile), 0.0));
   return trial;
 }
 

@@ -12,8 +12,10 @@ struct Goal {
   double percentile = 0.95;
   int most_threads = 1;
   int most_batch_size = 32;
-  double least_seconds = 10;  // of a trial
-  int64_t clips = 1;          // different ones, which requests take in turn
+  double least_seconds = 10;         // of a trial
+  int usual_encoder_batch_size = 1;  // on this device
+  double always_late = 0;            // the share of requests that miss the limit even alone
+  int64_t clips = 1;                 // different ones, which requests take in turn
 };
 
 Trial alone_trial(const Goal& goal, const Setting& setting);

@@ -91,10 +91,14 @@ std::string percentile_name(const Goal& goal) { return fmt::format("p{:g}", 100 
 
 std::string describe(const Goal& goal, const Record& record) {
   const auto& [trial, outcome] = record;
+  std::string load = trial.kind == Trial::Kind::kAlone ? "for one request at a time"
+                                                       : fmt::format("at {:.2f} requests a second", outcome.rate);
+  if (!record.passed()) {
+    load += fmt::format(", where {} of the first {} were late and {} of {} may be", outcome.late, outcome.requests,
+                        trial.most_late, trial.requests);
+  }
   return fmt::format("{}: {} {}{:.0f} ms {}.", describe(trial.setting), percentile_name(goal),
-                     outcome.stopped_early ? "at least " : "", outcome.latency_ms,
-                     trial.kind == Trial::Kind::kAlone ? "for one request at a time"
-                                                       : fmt::format("at {:.2f} requests a second", outcome.rate));
+                     outcome.stopped_early ? "at least " : "", outcome.latency_ms, load);
 }
 
 std::string heading_line(const Goal& goal) { return line(heading(goal)); }

@@ -8,6 +8,7 @@
 #include "csrc/tune/load.h"
 #include "csrc/tune/report.h"
 #include "csrc/tune/search.h"
+#include "kernels/devices.h"
 
 namespace ws::tune {
 namespace {
@@ -75,6 +76,9 @@ class Session {
   }
 
   bool run() {
+    goal_.usual_encoder_batch_size = in_child_process([this] {
+      return default_encoder_clips(choose_device(options_.serving.model.device).device, goal_.most_batch_size);
+    });
     const Trial glance{.setting = {goal_.most_threads}, .requests = kTimedClips};
     expected_ = estimate(goal_, 1 / measure(glance, "Timing a few clips").rate);
     save();

@@ -110,7 +110,9 @@ class TestServer {
   }
 
   void await_metric(const std::string& line) const {
-    while (ask(get("/metrics")).body.find(line + '\n') == std::string::npos) {
+    constexpr int kTries = 10'000;
+    for (int tries = 0; ask(get("/metrics")).body.find(line + '\n') == std::string::npos; ++tries) {
+      ASSERT_LT(tries, kTries) << "never saw " << line;
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
   }
@@ -131,13 +133,13 @@ class TestServer {
 
 inline std::string clip(int number) { return read_file(demo_file(number)); }
 
-// Ten windows, which go on while a test does something else.
+// Forty windows, which go on while a test does something else.
 inline std::string long_form(const Fields& fields = {}) {
   const Sound speech = demo_speech(8, 8);
   Sound window = silence(30);
   std::ranges::copy(speech, window.begin());
   Sound sound;
-  for (int i = 0; i < 10; ++i) sound.insert(sound.end(), window.begin(), window.end());
+  for (int i = 0; i < 40; ++i) sound.insert(sound.end(), window.begin(), window.end());
   return form(wav(sound), fields);
 }
 

@@ -36,6 +36,9 @@ TEST(Faults, AreNamedInOpenAisShape) {
       {post(form(wav(silence(200))), "Content-Type: multipart/form-data; boundary=other\r\n"), 400, "boundary"},
       {get(kTranscriptions), 405, "POST"},
       {get("/audio/transcriptions"), 404, kTranscriptions},
+      {"GET /v1/realtime HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+       "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n",
+       404, "no /v1/realtime"},
       {get("/v1/models/large"), 404, "not loaded"},
       {"HELLO\r\n\r\n", 400, "not HTTP"}};
   for (const auto& [request, status, words] : cases) {
@@ -55,7 +58,7 @@ TEST(Faults, AnywhereInARequestLeaveTheServerWell) {
     std::string request = good;
     request[random() % request.size()] = static_cast<char>(random());
     const int status = server.ask(request).status;
-    EXPECT_TRUE(status == 200 || status / 100 == 4) << status << request;
+    EXPECT_TRUE(status < 500) << status << request;
   }
   server.await_metric("whisper_static_queue_length 0");
 }

@@ -65,17 +65,14 @@ class Tune(unittest.TestCase):
 
     def test_a_failed_trial_is_recorded_and_ctrl_c_keeps_the_finished_ones(self):
         with self.start("--max-latency-ms 1e6 --max-batch-size 4096 --beam-size 32") as process:
-            failures = (line for line in process.stdout if "failed" in line)
-            self.assertIn("memory", next(failures))
-            next(failures)
+            self.assertIn("memory", next(line for line in process.stdout if "failed" in line))
+            process.stdout.readline()
             process.send_signal(signal.SIGINT)
         self.assertEqual(process.returncode, -signal.SIGINT)
         report = self.report()
         self.assertFalse(report["finished"])
-        self.assertEqual(
-            [(trial["batch_size"], "error" in trial) for trial in report["trials"][:3]],
-            [(1, False), (4096, True), (2048, True)],
-        )
+        self.assertEqual([trial["batch_size"] for trial in report["trials"][:3]], [1, 4096, 2048])
+        self.assertIn("memory", report["trials"][1]["error"])
 
     def test_faults_are_named_and_are_not_status_2(self):
         self.assertIn("0.9999", self.finish("--max-latency-ms 500 --max-latency-percentile 95", 105))

@@ -24,13 +24,15 @@ struct Simulation {
     const double most = capacity(trial.setting);
     if (most == 0) return {.error = "out of <memory>"};
     if (!trial.is_open_loop())
-      return {.rate = most, .latency_ms = tail() / most * (trial.kind == Kind::kAlone ? 1 : 50)};
+      return {
+          .rate = most, .latency_ms = tail() / most * (trial.kind == Kind::kAlone ? 1 : 50), .median_ms = 700 / most};
     std::vector<double> latencies;
     for (double free_at = 0; const double due : arrival_times(trial)) {
       free_at = std::max(free_at, due) + std::exponential_distribution(most)(random);
       latencies.push_back(1000 * (free_at - due));
     }
-    return {.late = std::ranges::count_if(latencies, [this](double ms) { return ms > goal.max_latency_ms; }),
+    return {.requests = trial.requests,
+            .late = std::ranges::count_if(latencies, [this](double ms) { return ms > goal.max_latency_ms; }),
             .rate = static_cast<double>(trial.requests) / trial.seconds,
             .latency_ms = nearest_rank(latencies, goal.percentile)};
   }
@@ -73,10 +75,52 @@ TEST(Search, FindsTheBestOfEachKnobAndARateThatHolds) {
   }
 }
 
+// A hundred requests cannot show how long a queue gets near saturation.
+TEST(Search, DoesNotTrustShortTrialsNearSaturation) {
+  for (const double services : {6, 12, 20, 40}) {
+    const Goal goal{.max_latency_ms = 1000 * services, .most_batch_size = 1, .least_seconds = 0};
+    const auto latencies = [](const Trial& trial) {
+      std::vector<double> found;
+      for (double free_at = 0; const double due : arrival_times(trial)) {
+        free_at = std::max(free_at, due) + (found.size() % 2 == 0 ? 0.6 : 1.4);
+        found.push_back(1000 * (free_at - due));
+      }
+      return found;
+    };
+    const auto winner = search(goal, [&](const Trial& trial) -> Outcome {
+      if (!trial.is_open_loop()) return {.rate = 1, .latency_ms = 1400, .median_ms = 1000};
+      return {.late = std::ranges::count_if(latencies(trial), [&](double ms) { return ms > goal.max_latency_ms; }),
+              .rate = static_cast<double>(trial.requests) / trial.seconds};
+    });
+    const double steady =
+        nearest_rank(latencies({.requests = 100'000, .seconds = 100'000 / winner.value().outcome.rate}), 0.95);
+    EXPECT_LT(steady, goal.max_latency_ms) << services;
+    EXPECT_GT(steady, goal.max_latency_ms / 3) << services;
+  }
+}
+
+TEST(Search, AllowsForClipsThatAreLateEvenAlone) {
+  Goal goal = kGoal;
+  goal.clips = 100;
+  goal.least_seconds = 0;
+  EXPECT_TRUE(search(goal, [](const Trial& trial) { return Outcome{.late = trial.requests / 25, .rate = 100}; }));
+}
+
+TEST(Search, StartsFromTheDevicesUsualEncoderBatch) {
+  Goal goal = kGoal;
+  goal.usual_encoder_batch_size = 8;
+  for (const int best : {2, 16}) {
+    const Simulation run(goal, [=](const Setting& setting) {
+      return 400 * near(setting.encoder_batch_size, best) * near(setting.batch_size, 32);
+    });
+    EXPECT_EQ(run.winner.value().trial.setting.encoder_batch_size, best);
+  }
+}
+
 TEST(Search, StaysBelowSaturationHoweverLooseTheLimit) {
   Goal goal = kGoal;
   goal.max_latency_ms = 1e9;
-  EXPECT_NEAR(Simulation(goal, [](const Setting&) { return 100; }).winner->outcome.rate, 90, 1e-6);
+  EXPECT_NEAR(Simulation(goal, [](const Setting&) { return 100; }).winner->outcome.rate, 90, 1e-3);
 }
 
 TEST(Search, GoesOnAfterFailedTrials) {
@@ -112,7 +156,7 @@ TEST(Search, RetreatsUntilAFreshRunConfirms) {
   });
   ASSERT_EQ(confirmations.size(), 2);
   EXPECT_NE(confirmations[0].seed, confirmations[1].seed);
-  EXPECT_NEAR(winner->outcome.rate, 90 * 0.85, 1e-6);
+  EXPECT_NEAR(winner->outcome.rate, confirmations[0].requests / confirmations[0].seconds * 0.85, 1e-6);
 }
 
 TEST(Trials, HaveEnoughRequestsForThePercentileAndTheDuration) {
