@@ -48,6 +48,22 @@ void Recorder::conv_gelu(const at::Tensor& out, const at::Tensor& x, const Weigh
        operands_of(filters), bytes_of(filters.values)});
 }
 
+void Recorder::waveform_conv(const at::Tensor& out, const at::Tensor& samples, const at::Tensor& filters,
+                             int64_t stride, bool gelu) {
+  add({"waveform_conv", [=, this] { ops_.waveform_conv(out, samples, filters, stride, gelu); },
+       2 * out.numel() * filters.size(0)});
+}
+
+void Recorder::position_conv(const at::Tensor& x, const Weight& filters, const Clips& clips) {
+  add({"position_conv", [=, this] { ops_.position_conv(x, filters, clips); },
+       2 * clips.frames.sum().item<int64_t>() * filters.inputs * filters.outputs, operands_of(filters),
+       bytes_of(filters.values)});
+}
+
+void Recorder::layer_norm(const at::Tensor& x, const Fusion& fusion) {
+  add({.op = "layer_norm", .issue = [=, this] { ops_.layer_norm(x, fusion); }, .bytes = bytes_of(x)});
+}
+
 void Recorder::embed(const at::Tensor& out, const at::Tensor& table, const at::Tensor& index,
                      const at::Tensor& positions, const at::Tensor& position) {
   add({.op = "embed",

@@ -44,6 +44,10 @@ void CpuStream::launch_aten(std::function<void()> calls) {
   launch(1, [calls = std::move(calls)](int64_t) { calls(); });
 }
 
+void CpuStream::launch_aten_shares(std::function<void(int, int)> calls) {
+  launch(threads(), [calls = std::move(calls), shares = threads()](int64_t i) { calls(static_cast<int>(i), shares); });
+}
+
 std::unique_ptr<Graph> CpuStream::capture(const std::function<void()>& issue) {
   auto graph = std::make_unique<Recording>(team_);
   recording_ = graph.get();

@@ -21,6 +21,7 @@ class CpuStream final : public Stream {
   std::unique_ptr<Graph> capture(const std::function<void()>& issue) override;
   bool needs_warm_up() const override { return false; }
   void launch_aten(std::function<void()> calls) override;
+  void launch_aten_shares(std::function<void(int share, int shares)> calls) override;
 
   void upload(void* device, const void* host, size_t bytes) override;
   void download(void* host, const void* device, size_t bytes) override;

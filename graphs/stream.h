@@ -38,6 +38,10 @@ class Stream {
 
   // Launches ATen calls, which bring their own parallelism.
   virtual void launch_aten(std::function<void()> calls) = 0;
+  // Launches calls(share, shares) for each share of some ATen work, where the stream has the threads and ATen has none.
+  virtual void launch_aten_shares(std::function<void(int share, int shares)> calls) {
+    launch_aten([calls = std::move(calls)] { calls(0, 1); });
+  }
 
   // The rest is for the host's dealings with the device, and cannot be captured.
 

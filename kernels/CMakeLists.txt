@@ -13,7 +13,8 @@ if(WS_FUSED_CPU)
     PRIVATE hwy::hwy)
   target_compile_options(ws_cpu_kernels PRIVATE -O3 -ffp-contract=off)
 
-  target_sources(ws_kernels PRIVATE cpu/attention_ops.cpp cpu/linear_ops.cpp cpu/mel_ops.cpp cpu/search_ops.cpp)
+  target_sources(ws_kernels PRIVATE cpu/attention_ops.cpp cpu/conv_ops.cpp cpu/linear_ops.cpp cpu/mel_ops.cpp
+                                    cpu/search_ops.cpp)
   target_link_libraries(ws_kernels PUBLIC ws_cpu_kernels)
 endif()
 

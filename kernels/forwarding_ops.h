@@ -10,6 +10,9 @@ namespace ws {
 enum class Kernel {
   kMel,
   kConvGelu,
+  kWaveformConv,
+  kPositionConv,
+  kLayerNorm,
   kEmbed,
   kLinear,
   kEncoderAttention,
@@ -37,6 +40,9 @@ class ForwardingOps : public Ops {
   Weight pack_conv(const at::Tensor& filters, const at::Tensor& bias, Precision precision) override {
     return ops(Kernel::kConvGelu).pack_conv(filters, bias, precision);
   }
+  Weight pack_position_conv(const at::Tensor& filters, const at::Tensor& bias, Precision precision) override {
+    return ops(Kernel::kPositionConv).pack_position_conv(filters, bias, precision);
+  }
   Weight pack_mel(const at::Tensor& filters) override { return ops(Kernel::kMel).pack_mel(filters); }
 
   void mel(const at::Tensor& features, const Audio& audio, const Weight& filters) override {
@@ -45,6 +51,14 @@ class ForwardingOps : public Ops {
   void conv_gelu(const at::Tensor& out, const at::Tensor& x, const Weight& filters, int64_t stride) override {
     ops(Kernel::kConvGelu).conv_gelu(out, x, filters, stride);
   }
+  void waveform_conv(const at::Tensor& out, const at::Tensor& samples, const at::Tensor& filters, int64_t stride,
+                     bool gelu) override {
+    ops(Kernel::kWaveformConv).waveform_conv(out, samples, filters, stride, gelu);
+  }
+  void position_conv(const at::Tensor& x, const Weight& filters, const Clips& clips) override {
+    ops(Kernel::kPositionConv).position_conv(x, filters, clips);
+  }
+  void layer_norm(const at::Tensor& x, const Fusion& fusion) override { ops(Kernel::kLayerNorm).layer_norm(x, fusion); }
   void embed(const at::Tensor& out, const at::Tensor& table, const at::Tensor& index, const at::Tensor& positions,
              const at::Tensor& position) override {
     ops(Kernel::kEmbed).embed(out, table, index, positions, position);

@@ -18,6 +18,7 @@ struct Weight {
   at::Tensor scales;     // quantised: one for each output
   at::Tensor sums;       // int8: each output's sum of weights, for processors that multiply unsigned by signed
   at::Tensor fp32_bias;  // CUDA: a second copy, since cuBLASLt wants the bias in the type of the result
+  int64_t groups = 1;    // of a convolution, each with `inputs` of its own
 };
 
 struct Norm {

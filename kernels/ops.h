@@ -29,6 +29,8 @@ class Ops {
                              Precision precision) = 0;
   virtual Weight pack_conv(const at::Tensor& filters /* [outputs, channels, 3] */, const at::Tensor& bias,
                            Precision precision) = 0;
+  virtual Weight pack_position_conv(const at::Tensor& filters /* [width, width / groups, taps] */,
+                                    const at::Tensor& bias, Precision precision) = 0;
   virtual Weight pack_mel(const at::Tensor& filters /* [mels, kFftBins] */) = 0;
 
   // Whisper's log-mel features, [clips, frames, mels] fp32.
@@ -37,12 +39,24 @@ class Ops {
   // out [clips, frames / stride, outputs] = GELU(convolution of x [clips, frames, channels]), zero-padded by one.
   virtual void conv_gelu(const at::Tensor& out, const at::Tensor& x, const Weight& filters, int64_t stride) = 0;
 
+  // out [frames, outputs] = the convolution of fp32 samples, without padding, and then GELU if asked. `filters` is
+  // [taps + 1, outputs] fp32, with the bias last. It is data and not a Weight, because each clip has its own.
+  virtual void waveform_conv(const at::Tensor& out, const at::Tensor& samples, const at::Tensor& filters,
+                             int64_t stride, bool gelu) = 0;
+
+  // x [rows, width] fp32 += GELU(its grouped convolution within each clip), with taps / 2 zeros before a clip.
+  virtual void position_conv(const at::Tensor& x, const Weight& filters, const Clips& clips) = 0;
+
+  // x [rows, width] = fusion.norm(x), and then GELU if asked.
+  virtual void layer_norm(const at::Tensor& x, const Fusion& fusion) = 0;
+
   // out[r] = table[index[r]] + positions[position[r]], with `out` and `positions` in fp32. Without `positions`, a
   // gather.
   virtual void embed(const at::Tensor& out, const at::Tensor& table, const at::Tensor& index,
                      const at::Tensor& positions, const at::Tensor& position) = 0;
 
   // out [rows, outputs] = x [rows, inputs] times the weight, plus its bias. Each row of x is quantised on its own.
+  // The rows of x may overlap, which makes it a convolution over frames that are `inputs / taps` wide.
   virtual void linear(const at::Tensor& out, const at::Tensor& x, const Weight& weight, const Fusion& fusion) = 0;
 
   // Attention within each clip. qkv is [rows, 3 * width], out is [rows, width]; rows of no clip are unspecified.

@@ -35,6 +35,8 @@ struct Wav2Vec2Config {
   int64_t frame_samples() const;
   // Of a clip; 0 if it is shorter than a frame.
   int64_t frames(int64_t samples) const;
+  // What that many frames are made from: the samples, and then the length of each convolution's output.
+  std::vector<int64_t> lengths(int64_t frames) const;
 
   // Reads config.json, and the feature extractor's settings where the folder has them. Throws, naming the setting, for
   // what is not supported.

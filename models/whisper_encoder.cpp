@@ -1,7 +1,6 @@
 #include "models/whisper_encoder.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 namespace ws {
@@ -33,11 +32,9 @@ int64_t WhisperEncoder::add_clip(const Window& window, int32_t audio_slot) {
   return frames;
 }
 
-// Four sizes to an octave, so that a library's products, which cannot skip rows, waste a fifth at most.
 int64_t WhisperEncoder::row_bucket(int64_t rows) const {
-  constexpr uint64_t kSmallestOctave = 256;
-  const auto step = static_cast<int64_t>(std::bit_floor(std::max<uint64_t>(rows, kSmallestOctave)) / 4);
-  return std::min(activations_.x.size(0), std::max<int64_t>(kSmallestOctave, (rows + step - 1) / step * step));
+  constexpr int64_t kFewestRows = 256;
+  return std::min(activations_.x.size(0), bucket_of(rows, kFewestRows));
 }
 
 EncoderShape WhisperEncoder::close_pass() {

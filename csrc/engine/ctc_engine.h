@@ -1,13 +1,12 @@
 // Runs wav2vec2 on clips. Samples go in and each frame's logits come out; one thread drives it.
 #pragma once
 
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "graphs/graph_cache.h"
 #include "kernels/devices.h"
-#include "models/wav2vec2.h"
+#include "models/wav2vec2_encoder.h"
+#include "models/wav2vec2_stem.h"
 
 namespace ws {
 
@@ -27,10 +26,9 @@ int64_t memory_needed(const Wav2Vec2Config& config, Precision precision, const C
 
 class CtcEngine {
  public:
-  // Allocates every buffer and captures every graph. `model` must outlive the engine. Throws if an option is out of
-  // range.
+  // Allocates every buffer and, for the fused kernels, captures every graph. `model` must outlive the engine. Throws if
+  // an option is out of range.
   CtcEngine(const Wav2Vec2& model, const CtcOptions& options);
-  ~CtcEngine();
 
   // For each of any number of clips, at 16 kHz and not yet normalised: [config.frames(its samples), vocabulary] fp32 on
   // the host, contiguous and the caller's own. A clip's neighbours do not change them. Waits for the device. Throws
@@ -41,8 +39,17 @@ class CtcEngine {
   const GraphStats& graph_stats() const { return stats_; }
 
  private:
+  PassShape shape_of(int64_t rows, int64_t clips, int64_t longest) const;
+  std::vector<at::Tensor> run_pass(std::span<const std::span<const float>> clips);
+
+  const Wav2Vec2& model_;
   CtcOptions options_;
+  int64_t max_frames_;
+  bool packs_;  // whether attention takes packed rows as they are; ATen's pads each clip to the longest
   GraphStats stats_;
+  Wav2Vec2Stem stem_;
+  Wav2Vec2Encoder encoder_;
+  GraphCache<PassShape> graphs_;
 };
 
 }  // namespace ws

@@ -6,15 +6,16 @@
 
 namespace ws {
 
+void check_range(const char* what, int64_t value, int64_t low, int64_t high) {
+  if (value >= low && value <= high) return;
+  throw std::runtime_error(c10::str("the ", what, " must be from ", low, " to ", high, ", not ", value));
+}
+
 void check_options(const WhisperConfig& config, const EngineOptions& options) {
-  const auto require = [](const char* what, int64_t value, int64_t low, int64_t high) {
-    if (value >= low && value <= high) return;
-    throw std::runtime_error(c10::str("the ", what, " must be from ", low, " to ", high, ", not ", value));
-  };
-  require("batch size", options.slots, 1, kMaxSlots);
-  require("number of clips in a pass of the encoder", options.encoder_clips, 1, kMaxSlots);
-  require("number of beams", options.beams, 1, std::min<int64_t>(kMaxBeams, config.vocabulary - 1));
-  require("maximum length, which counts the prompt,", options.max_length,
+  check_range("batch size", options.slots, 1, kMaxSlots);
+  check_range("number of clips in a pass of the encoder", options.encoder_clips, 1, kMaxSlots);
+  check_range("number of beams", options.beams, 1, std::min<int64_t>(kMaxBeams, config.vocabulary - 1));
+  check_range("maximum length, which counts the prompt,", options.max_length,
           std::ssize(config.tokens.prompt("", Task::kTranscribe)) + 1, config.text_positions);
 }
 

@@ -27,6 +27,9 @@ inline int64_t encoder_clips(DeviceKind device, int64_t slots, int64_t wanted) {
   return wanted == 0 ? default_encoder_clips(device, slots) : std::min(wanted, slots);
 }
 
+// Throws, naming `what`, unless low <= value <= high.
+void check_range(const char* what, int64_t value, int64_t low, int64_t high);
+
 // Throws if the options are out of range for the model.
 void check_options(const WhisperConfig& config, const EngineOptions& options);
 

@@ -27,7 +27,8 @@ struct Range {
   int64_t end = 0;
 };
 
-// Rows of x become operands: normalised if `gain` is set, then converted, or rotated and quantised.
+// Rows of x become operands: normalised if `gain` is set, then converted, or rotated and quantised. A float
+// `out` may be `x`.
 struct PrepareArgs {
   Matrix x;
   Matrix out;
@@ -36,6 +37,7 @@ struct PrepareArgs {
   const float* bias = nullptr;
   float* scales = nullptr;  // int8: [rows]
   bool offset_to_unsigned = false;
+  bool gelu = false;  // after the norm, where `out` has the type of `x`
 };
 
 struct ProductArgs {

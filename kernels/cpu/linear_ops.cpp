@@ -1,4 +1,4 @@
-// Packing, products, convolutions and embeddings.
+// Packing, products, norms and embeddings.
 #include <ATen/ops/empty.h>
 #include <c10/util/accumulate.h>
 
@@ -96,10 +96,6 @@ Weight CpuOps::pack_linear(const at::Tensor& matrix_in, const at::Tensor& bias, 
   return weight;
 }
 
-Weight CpuOps::pack_conv(const at::Tensor& filters, const at::Tensor& bias, Precision precision) {
-  return pack_linear(filters.transpose(1, 2).flatten(1), bias, precision);
-}
-
 void CpuOps::launch_rows(int64_t rows, const at::Tensor& live_rows, std::function<void(Range)> body) {
   constexpr int64_t kFewestRows = 4;  // less is not worth a hand-over
   const int64_t size = std::max(kFewestRows, ceil_div(rows, kTasksPerThread * stream_.threads()));
@@ -161,23 +157,16 @@ void CpuOps::linear(const at::Tensor& out, const at::Tensor& x, const Weight& we
   launch_product(out, operands, scales, weight, fusion);
 }
 
-// With frames as rows, the three frames under the filter are adjacent: a product over rows that overlap.
-void CpuOps::conv_gelu(const at::Tensor& out, const at::Tensor& x, const Weight& filters, int64_t stride) {
-  const int64_t frames = x.size(1);
-  const int64_t channels = x.size(2);
-  const at::Tensor padded = operands_.take({frames + 2, channels}, operand_dtype(filters.precision));
-  for (int64_t clip = 0; clip < x.size(0); ++clip) {
-    const PrepareArgs args{.x = matrix(x[clip]), .out = matrix(padded, 1), .width = channels};
-    launch_rows(frames, {}, [=, prepare = product_.prepare, owned = x](Range rows) {
-      if (rows.begin == 0) {
-        for (int64_t edge : {int64_t{0}, frames + 1})
-          std::memset(address(padded, edge), 0, channels * padded.element_size());
-      }
-      prepare(args, rows);
-    });
-    launch_product(out[clip], padded.as_strided({out.size(1), 3 * channels}, {stride * channels, 1}), {}, filters,
-                   {.gelu = true});
-  }
+void CpuOps::layer_norm(const at::Tensor& x, const Fusion& fusion) {
+  const PrepareArgs args{.x = matrix(x),
+                         .out = matrix(x),
+                         .width = x.size(1),
+                         .gain = pointer<float>(fusion.norm.gain),
+                         .bias = pointer<float>(fusion.norm.bias),
+                         .gelu = fusion.gelu};
+  launch_rows(
+      x.size(0), fusion.live_rows,
+      [args, prepare = product_.prepare, owned = std::tuple(x, fusion.norm)](Range rows) { prepare(args, rows); });
 }
 
 void CpuOps::embed(const at::Tensor& out, const at::Tensor& table, const at::Tensor& index, const at::Tensor& positions,

@@ -116,7 +116,15 @@ HWY_NOINLINE void prepare_rows(const PrepareArgs args, Range rows) {
     const auto normalized = [&](int64_t i) HWY_ATTR {
       return hn::MulAdd((plain(i) - mean) * scale, load(args.gain + i), load(args.bias + i));
     };
-    write_operands(args, r, normalized, scratch);
+    if (!args.gelu) {
+      write_operands(args, r, normalized, scratch);
+      continue;
+    }
+    for (int64_t i = 0; i < args.width; i += kLanes) {
+      Floats y[] = {normalized(i)};
+      gelu<T>(y);
+      store(y[0], args.out.row<T>(r) + i);
+    }
   }
 }
 

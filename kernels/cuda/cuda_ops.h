@@ -24,10 +24,15 @@ class CudaOps final : public Ops {
 
   Weight pack_linear(const at::Tensor& matrix, const at::Tensor& bias, Precision precision) override;
   Weight pack_conv(const at::Tensor& filters, const at::Tensor& bias, Precision precision) override;
+  Weight pack_position_conv(const at::Tensor& filters, const at::Tensor& bias, Precision precision) override;
   Weight pack_mel(const at::Tensor& filters) override;
 
   void mel(const at::Tensor& features, const Audio& audio, const Weight& filters) override;
   void conv_gelu(const at::Tensor& out, const at::Tensor& x, const Weight& filters, int64_t stride) override;
+  void waveform_conv(const at::Tensor& out, const at::Tensor& samples, const at::Tensor& filters, int64_t stride,
+                     bool gelu) override;
+  void position_conv(const at::Tensor& x, const Weight& filters, const Clips& clips) override;
+  void layer_norm(const at::Tensor& x, const Fusion& fusion) override;
   void embed(const at::Tensor& out, const at::Tensor& table, const at::Tensor& index, const at::Tensor& positions,
              const at::Tensor& position) override;
   void linear(const at::Tensor& out, const at::Tensor& x, const Weight& weight, const Fusion& fusion) override;

@@ -26,6 +26,15 @@ at::ScalarType sum_dtype(Precision precision) {
   return precision == Precision::kFp8 ? at::kBFloat16 : at::kFloat;
 }
 
+Input input_of(const at::Tensor& x, const Fusion& fusion) {
+  return {.x = overlapping_rows(x),
+          .rows = size(x, 0),
+          .width = size(x, 1),
+          .gain = aligned<float>(fusion.norm.gain),
+          .shift = aligned<float>(fusion.norm.bias),
+          .live_rows = pointer<int32_t>(fusion.live_rows)};
+}
+
 }  // namespace
 
 Weight CudaOps::pack_linear(const at::Tensor& matrix, const at::Tensor& bias, Precision precision) {
@@ -42,9 +51,13 @@ Weight CudaOps::pack_conv(const at::Tensor& filters, const at::Tensor& bias, Pre
   return weight;
 }
 
+Weight CudaOps::pack_position_conv(const at::Tensor& filters, const at::Tensor& bias, Precision precision) {
+  return packer_.pack_position_conv(filters, bias, precision);
+}
+
 std::pair<at::Tensor, at::Tensor> CudaOps::operands(const at::Tensor& x, const Input& input, Precision precision) {
   const at::ScalarType dtype = operand_dtype(precision);
-  if (x.scalar_type() == dtype && input.gain == nullptr) return {x, {}};
+  if (x.scalar_type() == dtype && input.gain == nullptr && x.is_contiguous()) return {x, {}};
   const at::Tensor values = operands_.take(x.sizes(), dtype, device_);
   const at::Tensor scales = is_quantized(precision) ? scales_.take({input.rows}, at::kFloat, device_) : at::Tensor();
   prepare_operands(queue_(), input, matrix(values), pointer<float>(scales));
@@ -53,12 +66,7 @@ std::pair<at::Tensor, at::Tensor> CudaOps::operands(const at::Tensor& x, const I
 
 void CudaOps::linear(const at::Tensor& out, const at::Tensor& x, const Weight& weight, const Fusion& fusion) {
   stream_.launch_aten([=, this] {
-    const Input input{.x = matrix(x),
-                      .rows = size(x, 0),
-                      .width = size(x, 1),
-                      .gain = aligned<float>(fusion.norm.gain),
-                      .shift = aligned<float>(fusion.norm.bias),
-                      .live_rows = pointer<int32_t>(fusion.live_rows)};
+    const Input input = input_of(x, fusion);
     Output output{.out = matrix(out),
                   .rows = input.rows,
                   .columns = size(out, 1),
@@ -113,6 +121,27 @@ void CudaOps::conv_gelu(const at::Tensor& out, const at::Tensor& x, const Weight
                          .stride = stride,
                          .dtype = values.scalar_type()});
     finish_product(queue_(), output.out, nullptr, output);
+  });
+}
+
+// These two are a few percent of wav2vec2's work, and are left to ATen.
+void CudaOps::waveform_conv(const at::Tensor& out, const at::Tensor& samples, const at::Tensor& filters, int64_t stride,
+                            bool gelu) {
+  packer_.waveform_conv(out, samples, filters, stride, gelu);
+}
+
+void CudaOps::position_conv(const at::Tensor& x, const Weight& filters, const Clips& clips) {
+  packer_.position_conv(x, filters, clips);
+}
+
+// The passes before and after a product, with none between. The first holds a whole row before it writes any of it.
+void CudaOps::layer_norm(const at::Tensor& x, const Fusion& fusion) {
+  stream_.launch_aten([=, this] {
+    const Input input = input_of(x, fusion);
+    prepare_operands(queue_(), input, input.x, nullptr);
+    if (!fusion.gelu) return;
+    finish_product(queue_(), input.x, nullptr,
+                   {.out = input.x, .rows = input.rows, .columns = input.width, .gelu = true, .live_rows = input.live_rows});
   });
 }
 

@@ -35,6 +35,14 @@ inline int size(const at::Tensor& tensor, int64_t dimension) { return static_cas
 
 inline Matrix matrix(const at::Tensor& tensor) { return {aligned(tensor), tensor.size(-1), type_of(tensor)}; }
 
+// The same for two dimensions, where rows may overlap.
+inline Matrix overlapping_rows(const at::Tensor& tensor) {
+  if (tensor.is_contiguous()) return matrix(tensor);
+  TORCH_CHECK(tensor.stride(0) * tensor.element_size() % 16 == 0,
+              "the CUDA kernels need rows that start at multiples of 16 bytes, not strides ", tensor.strides());
+  return {aligned(tensor[0]), tensor.stride(0), type_of(tensor)};
+}
+
 inline ClipArrays arrays(const Clips& clips) {
   return {pointer<int32_t>(clips.start),  pointer<int32_t>(clips.frames), pointer<int32_t>(clips.audio),
           pointer<float>(clips.key_bias), size(clips.start, 0),           static_cast<int>(clips.max_frames)};

@@ -1,5 +1,8 @@
 // Attention through ATen's SDPA, with the static masks spelled out over the whole cache.
+#include <ATen/Parallel.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
+
+#include <cmath>
 
 #include "kernels/reference/helpers.h"
 #include "kernels/reference/reference_ops.h"
@@ -7,6 +10,7 @@
 namespace ws {
 namespace {
 
+using reference::clip_rows;
 using reference::iota;
 using reference::kMinusInfinity;
 using reference::put_where;
@@ -27,14 +31,6 @@ at::Tensor additive_mask(const at::Tensor& bias, const at::Tensor& lengths, cons
   at::Tensor mask = at::where(open, bias, kMinusInfinity).to(like.dtype());
   if (keys % kAlignment != 0) mask = at::constant_pad_nd(mask, {0, kAlignment - keys % kAlignment}).narrow(-1, 0, keys);
   return mask.unsqueeze(1);
-}
-
-// For each clip and each of `max_frames`, flattened: its row, and whether the clip has that frame. If not, the row is
-// the clip's first, since a mask could not hide another clip's NaN.
-std::pair<at::Tensor, at::Tensor> clip_rows(const Clips& clips) {
-  const at::Tensor frame = iota(clips.max_frames, clips.start);
-  const at::Tensor live = frame < clips.frames.unsqueeze(1);
-  return {((clips.start * (clips.frames > 0)).unsqueeze(1) + frame * live).flatten(), live.flatten()};
 }
 
 // The rows that attend to one audio slot together.
@@ -63,6 +59,28 @@ void ReferenceOps::encoder_attention(const at::Tensor& out, const at::Tensor& qk
     const auto [row, live] = clip_rows(clips);
     const at::Tensor bias = clips.key_bias.index_select(0, row).view({-1, 1, clips.max_frames});
     put_where(out, row, attend(qkv.index_select(0, row), additive_mask(bias, clips.frames.unsqueeze(1), qkv)), live);
+  });
+}
+
+void unfused_encoder_attention(Stream& stream, const at::Tensor& out, const at::Tensor& qkv, const Clips& clips) {
+  stream.launch_aten_shares([=](int share, int shares) {
+    at::internal::lazy_init_num_threads();  // or ATen's libraries give a new thread a pool of its own
+    const int64_t heads = out.size(1) / kHeadSize;
+    const auto columns = [&](const at::Tensor& x) {
+      return x.slice(1, heads * share / shares * kHeadSize, heads * (share + 1) / shares * kHeadSize);
+    };
+    if (columns(out).numel() == 0) return;
+    const auto [row, live] = clip_rows(clips);
+    std::vector<at::Tensor> parts = qkv.chunk(3, 1);
+    for (at::Tensor& part : parts) {
+      part = split_heads(clips.whole ? columns(part) : columns(part).index_select(0, row), clips.max_frames);
+    }
+    const at::Tensor scores = (parts[0] / std::sqrt(kHeadSize)).matmul(parts[1].transpose(2, 3));
+    if (!clips.whole) {
+      const at::Tensor bias = clips.key_bias.index_select(0, row).view({-1, 1, clips.max_frames});
+      scores.add_(additive_mask(bias, clips.frames.unsqueeze(1), qkv));
+    }
+    put_where(columns(out), row, merge_heads(scores.softmax(3).matmul(parts[2])), live);
   });
 }
 

@@ -10,7 +10,7 @@
 #include <limits>
 #include <utility>
 
-#include "kernels/decoding.h"
+#include "kernels/operands.h"
 
 namespace ws::reference {
 
@@ -32,6 +32,14 @@ inline std::pair<at::Tensor, at::Tensor> quantize(const at::Tensor& x, at::Scala
   const at::Tensor scales = wide.abs().amax(-1, true) / (dtype == at::kChar ? kInt8Limit : kFp8Limit);
   const at::Tensor scaled = wide / scales.clamp_min(std::numeric_limits<float>::min());
   return {(dtype == at::kChar ? scaled.round() : scaled).to(dtype), scales};
+}
+
+// For each clip and each of `max_frames`, flattened: its row, and whether the clip has that frame. If not, the row is
+// the clip's first, since a mask could not hide another clip's NaN.
+inline std::pair<at::Tensor, at::Tensor> clip_rows(const Clips& clips) {
+  const at::Tensor frame = iota(clips.max_frames, clips.start);
+  const at::Tensor live = frame < clips.frames.unsqueeze(1);
+  return {((clips.start * (clips.frames > 0)).unsqueeze(1) + frame * live).flatten(), live.flatten()};
 }
 
 // target[index[i]] = values[i] wherever live[i]. Dropping the other entries would make a shape depend on data, so

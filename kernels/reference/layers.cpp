@@ -1,6 +1,7 @@
-// Features, embeddings and matrix products.
+// Features, convolutions, embeddings and matrix products.
 #include <ATen/ops/_convolution.h>
 #include <ATen/ops/_int_mm.h>
+#include <ATen/ops/addmm.h>
 #include <ATen/ops/fft_rfft.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/hann_window.h>
@@ -48,6 +49,20 @@ at::Tensor quantized_product(const at::Tensor& x, const Weight& weight) {
   return weight.bias.defined() ? y + weight.bias : y;
 }
 
+// conv1d of x [clips, frames, channels], except that cuDNN may not use TF32. Returns the same order of dimensions.
+at::Tensor convolve(const at::Tensor& x, const Weight& filters, int64_t stride) {
+  const at::Tensor& values = filters.values;
+  return at::_convolution(x.to(values.dtype()).transpose(1, 2), values, filters.bias, {stride},
+                          /*padding=*/{values.size(2) / 2}, /*dilation=*/{1}, /*transposed=*/false,
+                          /*output_padding=*/{0}, /*groups=*/x.size(2) / values.size(1), /*benchmark=*/false,
+                          /*deterministic=*/false, /*cudnn_enabled=*/true, /*allow_tf32=*/false)
+      .transpose(1, 2);
+}
+
+at::Tensor normalized(const at::Tensor& x, const Norm& norm) {
+  return at::layer_norm(x.to(at::kFloat), {x.size(1)}, norm.gain, norm.bias, kNormEpsilon);
+}
+
 }  // namespace
 
 ReferenceOps::ReferenceOps(Stream& stream, at::Device device, Precision beside_quantized)
@@ -81,6 +96,10 @@ Weight ReferenceOps::pack_conv(const at::Tensor& filters, const at::Tensor& bias
   return pack_float(filters, bias, precision);
 }
 
+Weight ReferenceOps::pack_position_conv(const at::Tensor& filters, const at::Tensor& bias, Precision precision) {
+  return pack_float(filters, bias, precision);
+}
+
 Weight ReferenceOps::pack_mel(const at::Tensor& filters) { return pack_float(filters, {}, Precision::kFp32); }
 
 void ReferenceOps::mel(const at::Tensor& features, const Audio& audio, const Weight& filters) {
@@ -99,14 +118,32 @@ void ReferenceOps::mel(const at::Tensor& features, const Audio& audio, const Wei
 }
 
 void ReferenceOps::conv_gelu(const at::Tensor& out, const at::Tensor& x, const Weight& filters, int64_t stride) {
+  stream_.launch_aten([=] { out.copy_(at::gelu(convolve(x, filters, stride))); });
+}
+
+void ReferenceOps::waveform_conv(const at::Tensor& out, const at::Tensor& samples, const at::Tensor& filters,
+                                 int64_t stride, bool gelu) {
   stream_.launch_aten([=] {
-    const at::Tensor input = x.to(filters.values.dtype()).transpose(1, 2);
-    // conv1d, except that cuDNN may not use TF32.
-    const at::Tensor y = at::_convolution(input, filters.values, filters.bias, {stride}, /*padding=*/{1},
-                                          /*dilation=*/{1}, /*transposed=*/false, /*output_padding=*/{0}, /*groups=*/1,
-                                          /*benchmark=*/false, /*deterministic=*/false, /*cudnn_enabled=*/true,
-                                          /*allow_tf32=*/false);
-    out.copy_(at::gelu(y).transpose(1, 2));
+    const int64_t taps = filters.size(0) - 1;
+    at::Tensor y =
+        at::addmm(filters[taps], samples.unfold(0, taps, stride).narrow(0, 0, out.size(0)), filters.narrow(0, 0, taps));
+    out.copy_(gelu ? at::gelu_(y) : y);
+  });
+}
+
+void ReferenceOps::position_conv(const at::Tensor& x, const Weight& filters, const Clips& clips) {
+  stream_.launch_aten([=] {
+    const auto [row, live] = reference::clip_rows(clips);
+    const at::Tensor padded = at::where(live.unsqueeze(1), x.index_select(0, row), 0);
+    const at::Tensor y = convolve(padded.view({-1, clips.max_frames, x.size(1)}), filters, 1);
+    reference::put_where(x, row, padded + at::gelu(y.narrow(1, 0, clips.max_frames)).flatten(0, 1), live);
+  });
+}
+
+void ReferenceOps::layer_norm(const at::Tensor& x, const Fusion& fusion) {
+  stream_.launch_aten([=] {
+    at::Tensor y = normalized(x, fusion.norm);
+    x.copy_(fusion.gelu ? at::gelu_(y) : y);
   });
 }
 
@@ -120,10 +157,7 @@ void ReferenceOps::embed(const at::Tensor& out, const at::Tensor& table, const a
 
 void ReferenceOps::linear(const at::Tensor& out, const at::Tensor& x, const Weight& weight, const Fusion& fusion) {
   stream_.launch_aten([=, hadamard = hadamard_] {
-    at::Tensor y = x;
-    if (const Norm& norm = fusion.norm; norm.gain.defined()) {
-      y = at::layer_norm(y.to(at::kFloat), {weight.inputs}, norm.gain, norm.bias, kNormEpsilon);
-    }
+    at::Tensor y = fusion.norm.gain.defined() ? normalized(x, fusion.norm) : x;
     y = is_quantized(weight.precision)
             ? quantized_product(rotate(y, hadamard), weight)
             : at::linear(y.to(weight.values.dtype()), weight.values.narrow(0, 0, weight.outputs), weight.bias);

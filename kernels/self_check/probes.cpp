@@ -65,6 +65,29 @@ void conv_gelu(Probe& p) {
   }
 }
 
+void waveform_conv(Probe& p) {
+  const at::Tensor out = poisoned(p.ops, {33, kWidth}, p.activation);
+  p.ops.waveform_conv(out, p.input({32 * 5 + 10}, at::kFloat), p.input({10 + 1, kWidth}, at::kFloat), 5, true);
+  p.keep(out, p.float_tolerance);
+}
+
+void position_conv(Probe& p) {
+  const at::Tensor x = p.input({45, kWidth}, at::kFloat);
+  const at::Tensor filters = p.normal({kWidth, kWidth / 4, 8}) / 16;
+  p.ops.position_conv(x, p.ops.pack_position_conv(filters, p.normal({kWidth}), p.float_precision),
+                      packed_clips(p.ops, {31, 1, 0, 13}, at::zeros({45})));
+  p.keep(x, p.float_tolerance);
+}
+
+void layer_norm(Probe& p) {
+  const Norm norm{p.input({kWidth}, at::kFloat), p.input({kWidth}, at::kFloat)};
+  for (const bool gelu : {false, true}) {
+    const at::Tensor x = p.input({33, kWidth}, gelu ? p.activation : at::kFloat);
+    p.ops.layer_norm(x, {.norm = norm, .gelu = gelu});
+    p.keep(x, p.float_tolerance);
+  }
+}
+
 void embed(Probe& p) {
   const at::Tensor table = p.input({50, kWidth}, p.activation);
   const at::Tensor positions = p.input({50, kWidth}, at::kFloat);
@@ -164,7 +187,7 @@ void choose_tokens(Probe& p) {
 
 // In the order of Kernel.
 constexpr std::array<void (*)(Probe&), kKernelNames.size()> kProbes = {
-    mel, conv_gelu, embed, linear, encoder_attention, plan_rows, self_attention, cross_attention, choose_tokens};
+    mel, conv_gelu, waveform_conv, position_conv, layer_norm, embed, linear, encoder_attention, plan_rows, self_attention, cross_attention, choose_tokens};
 
 }  // namespace
 

@@ -37,6 +37,19 @@ class FaultyOps final : public check::RoutedOps {
     RoutedOps::conv_gelu(out, x, filters, stride);
     after("conv_gelu", out);
   }
+  void waveform_conv(const at::Tensor& out, const at::Tensor& samples, const at::Tensor& filters, int64_t stride,
+                     bool gelu) override {
+    RoutedOps::waveform_conv(out, samples, filters, stride, gelu);
+    after("waveform_conv", out);
+  }
+  void position_conv(const at::Tensor& x, const Weight& filters, const Clips& clips) override {
+    RoutedOps::position_conv(x, filters, clips);
+    after("position_conv", x);
+  }
+  void layer_norm(const at::Tensor& x, const Fusion& fusion) override {
+    RoutedOps::layer_norm(x, fusion);
+    after("layer_norm", x);
+  }
   void embed(const at::Tensor& out, const at::Tensor& table, const at::Tensor& index, const at::Tensor& positions,
              const at::Tensor& position) override {
     RoutedOps::embed(out, table, index, positions, position);
