@@ -15,7 +15,8 @@ struct Isa {
   std::string_view name;
   int64_t target;  // Highway's
   bool multiplies_bf16;
-  bool vex_vnni = false;  // VNNI on 256 bits, without AVX-512
+  // A dot product of bytes that Highway has no target for: VNNI without AVX-512, or ARM's without BF16.
+  bool extra_dot = false;
 };
 
 // Those that this processor runs, best first.

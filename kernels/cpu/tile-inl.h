@@ -23,11 +23,16 @@ inline constexpr int kTileColumns = kTileVectors * kLanes;
 // The type of 8-bit activations. VNNI multiplies unsigned by signed bytes, so they carry an offset of 128 there.
 using Byte = std::conditional_t<HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL, uint8_t, int8_t>;
 
-// Calls body(Byte{}). Highway has no target for AVX2 with VNNI, so that is told apart here, by unsigned bytes.
+// A signed byte on its way to ARM's dot product.
+enum class DotByte : int8_t {};
+
+// Calls body(Byte{}). Isa::extra_dot is told apart from the rest of its target here, by the type of its bytes.
 template <class Body>
 HWY_INLINE auto with_byte_type([[maybe_unused]] const Isa& isa, const Body& body) {
 #if HWY_TARGET == HWY_AVX2
-  if (isa.vex_vnni) return body(uint8_t{});
+  if (isa.extra_dot) return body(uint8_t{});
+#elif HWY_TARGET == HWY_NEON_WITHOUT_AES
+  if (isa.extra_dot) return body(DotByte{});
 #endif
   return body(Byte{});
 }
@@ -46,7 +51,7 @@ using Sum = std::conditional_t<sizeof(T) == 1, int32_t, float>;
 // In each lane, sum + the dot product of one word of x with one word of w.
 template <class T, class V>
 HWY_INLINE V dot(Ints x_words, Ints w_words, V sum) {
-  const hn::ScalableTag<T> d;
+  const hn::ScalableTag<std::conditional_t<std::is_enum_v<T>, int8_t, T>> d;
   const auto x = hn::BitCast(d, x_words);
   const auto w = hn::BitCast(d, w_words);
   if constexpr (std::is_same_v<T, float>) {
@@ -70,6 +75,15 @@ HWY_INLINE V dot(Ints x_words, Ints w_words, V sum) {
     const auto pairs = hn::SatWidenMulPairwiseAdd(d16, hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), hn::Abs(w)),
                                                   hn::IfNegativeThenNegOrUndefIfZero(w, x));
     return sum + hn::WidenMulPairwiseAdd(kI, pairs, hn::Set(d16, 1));
+#if HWY_TARGET == HWY_NEON_WITHOUT_AES
+  } else if constexpr (std::is_same_v<T, DotByte>) {
+    asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(x.raw), "w"(w.raw));
+    return sum;
+  } else if constexpr (std::is_same_v<T, int8_t>) {
+    // Pairs are added in 16 bits, where 2 * 127 * 127 fits. Highway's general form widens to 32 first.
+    const int16x8_t low = vmull_s8(vget_low_s8(x.raw), vget_low_s8(w.raw));
+    return V(vpadalq_s16(sum.raw, vpaddq_s16(low, vmull_high_s8(x.raw, w.raw))));
+#endif
   } else {
     return hn::SumOfMulQuadAccumulate(kI, x, w, sum);
   }
