@@ -25,6 +25,7 @@ class Ops {
 
   // Set-up, from CPU tensors of any float type. `bias` may be undefined.
   // int8 and fp8 rotate by Hadamard blocks along the inputs, then quantise symmetrically for each output.
+  // An int8 `matrix` has been through both, and the caller fills in Weight::scales.
   virtual Weight pack_linear(const at::Tensor& matrix /* [outputs, inputs] */, const at::Tensor& bias,
                              Precision precision) = 0;
   virtual Weight pack_conv(const at::Tensor& filters /* [outputs, channels, 3] */, const at::Tensor& bias,

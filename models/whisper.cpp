@@ -9,52 +9,32 @@
 namespace ws {
 namespace {
 
-constexpr const char* kVocabulary = "proj_out";
-
-class Packer {
+// Its names leave out the "model." that all of them start with.
+class LayerPacker {
  public:
-  Packer(const Whisper& model, const Whisper::TensorSource& source)
-      : source_(source), ops_(model.ops), plan_(model.plan), width_(model.config.width) {}
+  LayerPacker(const Whisper& model, const Packer& pack) : pack_(pack), ops_(model.ops), width_(model.config.width) {}
 
-  at::Tensor read(const std::string& name, at::IntArrayRef shape) const {
-    return source_("model." + name, shape, false);
-  }
-
-  at::Tensor copy(const std::string& name, at::IntArrayRef shape, at::ScalarType dtype = at::kFloat) const {
-    return allocate(shape, dtype, ops_.device()).copy_(read(name, shape));
-  }
-
-  Norm norm(const std::string& name) const {
-    return {copy(name + ".weight", {width_}), copy(name + ".bias", {width_})};
-  }
+  Norm norm(const std::string& name) const { return pack_.norm("model." + name, width_); }
 
   Weight conv(const std::string& name, int64_t channels) const {
-    return ops_.pack_conv(read(name + ".weight", {width_, channels, 3}), read(name + ".bias", {width_}),
-                          ops_.float_precision(plan_.precision));
-  }
-
-  Precision precision(const std::string& product) const {
-    return plan_.quantizes(product) ? plan_.precision : ops_.float_precision(plan_.precision);
+    return ops_.pack_conv(pack_.read("model." + name + ".weight", {width_, channels, 3}, pack_.float_precision()),
+                          bias(name, width_), pack_.float_precision());
   }
 
   Weight linear(const std::string& name, int64_t outputs, int64_t inputs) const {
-    return ops_.pack_linear(read(name + ".weight", {outputs, inputs}), read(name + ".bias", {outputs}),
-                            precision(name));
+    return pack_.product(name, {"model." + name + ".weight"}, {outputs, inputs}, bias(name, outputs));
   }
 
   // Projections of the same input, such as "qkv", as one product. Keys have no bias.
   Weight projections(const std::string& attention, std::string_view letters) const {
-    std::vector<at::Tensor> matrices;
+    std::vector<std::string> matrices;
     std::vector<at::Tensor> biases;
     for (const char letter : letters) {
       const std::string name = attention + "." + letter + "_proj";
-      matrices.push_back(read(name + ".weight", {width_, width_}));
-      biases.push_back(letter == 'k' ? at::zeros({width_}) : read(name + ".bias", {width_}));
+      matrices.push_back("model." + name + ".weight");
+      biases.push_back(letter == 'k' ? at::zeros({width_}) : bias(name, width_));
     }
-    // Not from the heap, where temporaries this large would leave holes that stay resident.
-    at::Tensor joined = allocate({std::ssize(letters) * width_, width_}, matrices.front().scalar_type());
-    return ops_.pack_linear(at::cat_out(joined, matrices), at::cat(biases),
-                            precision(c10::str(attention, ".", letters, "_proj")));
+    return pack_.product(c10::str(attention, ".", letters, "_proj"), matrices, {width_, width_}, at::cat(biases));
   }
 
   Block attention(const std::string& name, std::string_view letters) const {
@@ -67,11 +47,30 @@ class Packer {
   }
 
  private:
-  const Whisper::TensorSource& source_;
+  at::Tensor bias(const std::string& name, int64_t outputs) const {
+    return pack_.read("model." + name + ".bias", {outputs});
+  }
+
+  const Packer& pack_;
   Ops& ops_;
-  const Plan& plan_;
   int64_t width_;
 };
+
+// In int8 the embeddings are restored from the rounded table, so that a converted folder needs it only once.
+void pack_tokens(Whisper& model, const Packer& pack, const TensorSource& source) {
+  const std::array shape = {model.config.vocabulary, model.config.width};
+  const std::string table = "model.decoder.embed_tokens.weight";
+  const std::string own = std::string(kVocabulary) + ".weight";
+  const bool tied = !source(own, shape, true, pack.precision(kVocabulary)).defined();
+  if (pack.precision(kVocabulary) == Precision::kInt8) {
+    const Int8Matrix rounded = pack.read_int8(table, shape);
+    model.token_embeddings = rounded.restore(model.activation_dtype).to(model.ops.device());
+    model.vocabulary = (tied ? rounded : pack.read_int8(own, shape)).pack(model.ops, {});
+  } else {
+    model.token_embeddings = pack.copy(table, shape, pack.float_precision());
+    model.vocabulary = pack.product(kVocabulary, {tied ? table : own}, shape, {});
+  }
+}
 
 }  // namespace
 
@@ -106,29 +105,23 @@ Whisper::Whisper(WhisperConfig config_in, WhisperWeights weights, Ops& ops, Plan
 
 Whisper::Whisper(WhisperConfig config_in, const TensorSource& source, Ops& ops, const Plan& plan_in)
     : Whisper(std::move(config_in), WhisperWeights(), ops, plan_in) {
-  const Packer pack(*this, source);
+  const Packer tensors(source, ops, plan);
+  const LayerPacker pack(*this, tensors);
 
   // The largest tensor comes first, while memory has the most room for its unpacked form.
-  const std::array table_shape = {config.vocabulary, config.width};
-  const std::string table = "decoder.embed_tokens.weight";
-  token_embeddings = pack.copy(table, table_shape, activation_dtype);
-  if (const at::Tensor untied = source("proj_out.weight", table_shape, true); untied.defined()) {
-    vocabulary = ops.pack_linear(untied, {}, pack.precision(kVocabulary));
-  } else {
-    vocabulary = ops.pack_linear(pack.read(table, table_shape), {}, pack.precision(kVocabulary));
-  }
+  pack_tokens(*this, tensors, source);
 
   mel_filters = ops.pack_mel(mel_filter_bank(config.mels));
   conv1 = pack.conv("encoder.conv1", config.mels);
   conv2 = pack.conv("encoder.conv2", config.width);
-  audio_positions = pack.copy("encoder.embed_positions.weight", {config.audio_frames, config.width});
+  audio_positions = tensors.copy("model.encoder.embed_positions.weight", {config.audio_frames, config.width});
   for (int64_t i = 0; i < config.encoder_layers; ++i) {
     const std::string layer = c10::str("encoder.layers.", i, ".");
     encoder.push_back({pack.attention(layer + "self_attn", "qkv"), pack.mlp(layer, config.encoder_hidden)});
   }
   encoder_norm = pack.norm("encoder.layer_norm");
 
-  text_positions = pack.copy("decoder.embed_positions.weight", {config.text_positions, config.width});
+  text_positions = tensors.copy("model.decoder.embed_positions.weight", {config.text_positions, config.width});
   for (int64_t i = 0; i < config.decoder_layers; ++i) {
     const std::string layer = c10::str("decoder.layers.", i, ".");
     decoder.push_back({pack.attention(layer + "self_attn", "qkv"), pack.attention(layer + "encoder_attn", "q"),
@@ -139,11 +132,7 @@ Whisper::Whisper(WhisperConfig config_in, const TensorSource& source, Ops& ops, 
 
 Whisper Whisper::load(const std::filesystem::path& folder, Ops& ops, const Plan& plan) {
   WhisperConfig config = WhisperConfig::load(folder);
-  const Checkpoint checkpoint(folder);
-  const auto source = [&](const std::string& name, at::IntArrayRef shape, bool optional) {
-    return optional && !checkpoint.contains(name) ? at::Tensor() : checkpoint.read(name, shape);
-  };
-  return {std::move(config), source, ops, plan};
+  return {std::move(config), Checkpoint(folder).source(), ops, plan};
 }
 
 }  // namespace ws

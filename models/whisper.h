@@ -1,14 +1,16 @@
 // Whisper's weights, packed for one back end. WhisperEncoder and WhisperDecoder run them.
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "models/layers.h"
-#include "models/plan.h"
+#include "models/packer.h"
 #include "models/whisper_config.h"
 
 namespace ws {
+
+// The product that makes the logits. Where a plan has it in int8, the token embeddings are rounded likewise.
+inline constexpr const char* kVocabulary = "proj_out";
 
 struct WhisperWeights {
   struct EncoderLayer {
@@ -40,9 +42,6 @@ struct WhisperWeights {
 };
 
 struct Whisper : WhisperWeights {
-  // A CPU tensor of any float type, by its name in transformers, or an undefined one if `optional` and absent.
-  using TensorSource = std::function<at::Tensor(const std::string& name, at::IntArrayRef shape, bool optional)>;
-
   Whisper(WhisperConfig config, const TensorSource& source, Ops& ops, const Plan& plan);
   // From weights that `ops` has packed for `plan`.
   Whisper(WhisperConfig config, WhisperWeights weights, Ops& ops, Plan plan);

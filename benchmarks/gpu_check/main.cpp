@@ -45,7 +45,7 @@ Whisper random_model(const std::filesystem::path& folder, Ops& ops, const Plan& 
   const WhisperConfig config = WhisperConfig::load(folder);
   const at::Tensor pool = at::randn({config.vocabulary * config.width}).mul_(kDeviation);
   std::mt19937_64 random;
-  const auto source = [&](const std::string& name, at::IntArrayRef shape, bool optional) {
+  const auto source = [&](const std::string& name, at::IntArrayRef shape, bool optional, Precision /*held*/) {
     if (optional) return at::Tensor();
     if (name.ends_with("layer_norm.weight")) return at::ones(shape);
     const int64_t size = c10::multiply_integers(shape);

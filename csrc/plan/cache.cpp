@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Raise it when the order or the meaning of an entry's tensors changes.
-constexpr int kCacheFormat = 1;
+constexpr int kCacheFormat = 2;
 
 void add_tensors(std::vector<at::Tensor*>& all, Weight& weight) {
   all.insert(all.end(), {&weight.values, &weight.bias, &weight.scales, &weight.sums, &weight.fp32_bias});

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Raise it when a change to the probe, its speech or the kernels' arithmetic could change a plan.
-constexpr int kProbeVersion = 4;
+constexpr int kProbeVersion = 5;
 
 // The built-in speech is added to fewer of the user's clips than this, whose few tokens could pass anything.
 constexpr size_t kFewestClips = 12;

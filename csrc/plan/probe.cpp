@@ -189,6 +189,7 @@ Whisper assemble(Whisper exact, const Whisper* quantized, const Plan& plan) {
       if (plan.quantizes(product)) *weight = *twin[i].second;
       ++i;
     }
+    if (plan.quantizes(kVocabulary)) exact.token_embeddings = twins.token_embeddings;
   }
   return {exact.config, exact, exact.ops, plan};
 }

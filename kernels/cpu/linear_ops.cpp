@@ -83,8 +83,12 @@ Weight CpuOps::pack_linear(const at::Tensor& matrix_in, const at::Tensor& bias, 
       const int64_t first = panel * width;
       const int64_t count = std::min<int64_t>(width, outputs - first);
       float* scales = is_quantized(precision) ? pointer<float>(weight.scales) + first : nullptr;
-      product_.prepare({.x = matrix(source, first), .out = matrix(rows), .width = inputs, .scales = scales},
-                       {0, count});
+      if (source.scalar_type() == at::kChar) {
+        std::memcpy(rows.data_ptr(), address(source, first), count * inputs);
+      } else {
+        product_.prepare({.x = matrix(source, first), .out = matrix(rows), .width = inputs, .scales = scales},
+                         {0, count});
+      }
       auto* packed = static_cast<uint32_t*>(address(weight.values, panel));
       for (int64_t r = 0; r < count; ++r) {
         const auto* row = static_cast<const int8_t*>(address(rows, r));

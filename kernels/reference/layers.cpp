@@ -72,6 +72,11 @@ Weight ReferenceOps::pack_linear(const at::Tensor& matrix, const at::Tensor& bia
   weight.outputs = matrix.size(0);
   if (!is_quantized(precision)) return weight;
   weight.precision = precision;
+  if (matrix.scalar_type() == at::kChar) {
+    weight.scales = weight.values.new_zeros({weight.values.size(0)});
+    weight.values = weight.values.to(at::kChar);
+    return weight;
+  }
   std::tie(weight.values, weight.scales) = quantize(rotate(weight.values, hadamard_), operand_dtype(precision));
   weight.scales = weight.scales.flatten();
   return weight;

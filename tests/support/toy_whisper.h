@@ -43,7 +43,7 @@ class ToyWeights {
   // A model that is seldom sure, and does not favour the token that it was fed, so that beams have a choice.
   explicit ToyWeights(WhisperConfig config) : config_(std::move(config)), unsure_(true) {}
 
-  at::Tensor operator()(const std::string& name, at::IntArrayRef shape, bool /*optional*/) {
+  at::Tensor operator()(const std::string& name, at::IntArrayRef shape, bool /*optional*/, Precision /*held*/) {
     at::Tensor& tensor = tensors[name];
     if (tensor.defined()) return tensor;
     tensor = allocate(shape, at::kFloat);
