@@ -9,8 +9,8 @@
 
 namespace ws {
 
-// Four sizes to an octave from `smallest`, a power of two, so that a library's products, which cannot skip rows, waste a
-// fifth at most.
+// Four sizes to an octave from `smallest`, a power of two, so that a library's products, which cannot skip rows, waste
+// a fifth at most.
 inline int64_t bucket_of(int64_t rows, int64_t smallest) {
   const auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(std::max(rows, smallest)) / 4);
   return std::max(smallest, (rows + step - 1) / step * step);

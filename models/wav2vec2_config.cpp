@@ -13,8 +13,8 @@ namespace {
 using nlohmann::json;
 
 constexpr int kSampleRate = 16000;
-constexpr int64_t kChannelStep = 16;          // that the fused kernels need
-constexpr int64_t kMostChannels = 8192;       // that they hold in one row
+constexpr int64_t kChannelStep = 16;                // that the fused kernels need
+constexpr int64_t kMostChannels = 8192;             // that they hold in one row
 constexpr int64_t kLongestFrame = kSampleRate / 4;  // and hop, in samples: ten times the published models'
 
 // One JSON file, whose faults name it.
@@ -56,8 +56,8 @@ void refuse_unsupported(const Settings& settings) {
     const std::string function = values.value(key, "gelu");
     settings.require(function == "gelu", key, " is '", function, "', but only 'gelu' is supported");
   }
-  settings.require(values.value("layer_norm_eps", kNormEpsilon) == kNormEpsilon,
-                   "only a layer_norm_eps of ", kNormEpsilon, " is supported");
+  settings.require(values.value("layer_norm_eps", kNormEpsilon) == kNormEpsilon, "only a layer_norm_eps of ",
+                   kNormEpsilon, " is supported");
   settings.require(settings.size("num_attention_heads") * kHeadSize == settings.size("hidden_size"),
                    "attention heads must have ", kHeadSize, " dimensions, but hidden_size / num_attention_heads is ",
                    settings.size("hidden_size") / settings.size("num_attention_heads"));

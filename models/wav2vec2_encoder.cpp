@@ -45,7 +45,8 @@ void Wav2Vec2Encoder::forward(const PassShape& shape) const {
                     .whole = shape.whole};
   const Activations a = activations_.first(shape.rows);
   const auto attend = [&](const at::Tensor& out, const at::Tensor& qkv) {
-    fused_attention_ ? ops.encoder_attention(out, qkv, clips) : unfused_encoder_attention(ops.stream(), out, qkv, clips);
+    fused_attention_ ? ops.encoder_attention(out, qkv, clips)
+                     : unfused_encoder_attention(ops.stream(), out, qkv, clips);
   };
   // Post-norm differs only in that the residual stream keeps what the norm makes of it.
   const auto enter = [&](Block block) {

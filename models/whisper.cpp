@@ -1,40 +1,20 @@
 #include "models/whisper.h"
 
-#include <ATen/ops/cat.h>
-#include <ATen/ops/zeros.h>
-
 #include "models/checkpoint.h"
+#include "models/layer_packer.h"
 #include "models/mel_filters.h"
 
 namespace ws {
 namespace {
 
-// Its names leave out the "model." that all of them start with.
-class LayerPacker {
+class WhisperPacker : public LayerPacker {
  public:
-  LayerPacker(const Whisper& model, const Packer& pack) : pack_(pack), ops_(model.ops), width_(model.config.width) {}
-
-  Norm norm(const std::string& name) const { return pack_.norm("model." + name, width_); }
+  WhisperPacker(const Whisper& model, const Packer& pack)
+      : LayerPacker(pack, "model.", model.config.width), ops_(model.ops) {}
 
   Weight conv(const std::string& name, int64_t channels) const {
     return ops_.pack_conv(pack_.read("model." + name + ".weight", {width_, channels, 3}, pack_.float_precision()),
                           bias(name, width_), pack_.float_precision());
-  }
-
-  Weight linear(const std::string& name, int64_t outputs, int64_t inputs) const {
-    return pack_.product(name, {"model." + name + ".weight"}, {outputs, inputs}, bias(name, outputs));
-  }
-
-  // Projections of the same input, such as "qkv", as one product. Keys have no bias.
-  Weight projections(const std::string& attention, std::string_view letters) const {
-    std::vector<std::string> matrices;
-    std::vector<at::Tensor> biases;
-    for (const char letter : letters) {
-      const std::string name = attention + "." + letter + "_proj";
-      matrices.push_back("model." + name + ".weight");
-      biases.push_back(letter == 'k' ? at::zeros({width_}) : bias(name, width_));
-    }
-    return pack_.product(c10::str(attention, ".", letters, "_proj"), matrices, {width_, width_}, at::cat(biases));
   }
 
   Block attention(const std::string& name, std::string_view letters) const {
@@ -47,13 +27,7 @@ class LayerPacker {
   }
 
  private:
-  at::Tensor bias(const std::string& name, int64_t outputs) const {
-    return pack_.read("model." + name + ".bias", {outputs});
-  }
-
-  const Packer& pack_;
   Ops& ops_;
-  int64_t width_;
 };
 
 // In int8 the embeddings are restored from the rounded table, so that a converted folder needs it only once.
@@ -106,7 +80,7 @@ Whisper::Whisper(WhisperConfig config_in, WhisperWeights weights, Ops& ops, Plan
 Whisper::Whisper(WhisperConfig config_in, const TensorSource& source, Ops& ops, const Plan& plan_in)
     : Whisper(std::move(config_in), WhisperWeights(), ops, plan_in) {
   const Packer tensors(source, ops, plan);
-  const LayerPacker pack(*this, tensors);
+  const WhisperPacker pack(*this, tensors);
 
   // The largest tensor comes first, while memory has the most room for its unpacked form.
   pack_tokens(*this, tensors, source);

@@ -5,9 +5,9 @@
 
 #include "csrc/cli/with_config.h"
 #include "csrc/eval/evaluate.h"
-#include "csrc/measure/output_file.h"
 #include "csrc/eval/page.h"
 #include "csrc/eval/table.h"
+#include "csrc/measure/output_file.h"
 
 namespace ws {
 namespace {

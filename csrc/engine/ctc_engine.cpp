@@ -26,8 +26,9 @@ int64_t memory_needed(const Wav2Vec2Config& config, Precision precision, const C
   const auto operand = static_cast<int64_t>(c10::elementSize(operand_dtype(precision)));
   const int64_t activation = std::max<int64_t>(operand, 2);
   const int64_t width = config.width;
-  int64_t weights = width * config.layers * (4 * width + 2 * config.hidden) * operand +
-                    width * (2 * width / config.position_groups * config.position_taps + config.vocabulary) * activation;
+  int64_t weights =
+      width * config.layers * (4 * width + 2 * config.hidden) * operand +
+      width * (2 * width / config.position_groups * config.position_taps + config.vocabulary) * activation;
 
   // Outputs, and a copy of them as the next convolution's operands.
   const std::vector<int64_t> lengths = config.lengths(Wav2Vec2Stem::piece_frames(device == DeviceKind::kCpu));

@@ -16,7 +16,7 @@ void check_options(const WhisperConfig& config, const EngineOptions& options) {
   check_range("number of clips in a pass of the encoder", options.encoder_clips, 1, kMaxSlots);
   check_range("number of beams", options.beams, 1, std::min<int64_t>(kMaxBeams, config.vocabulary - 1));
   check_range("maximum length, which counts the prompt,", options.max_length,
-          std::ssize(config.tokens.prompt("", Task::kTranscribe)) + 1, config.text_positions);
+              std::ssize(config.tokens.prompt("", Task::kTranscribe)) + 1, config.text_positions);
 }
 
 int64_t memory_needed(const WhisperConfig& config, Precision precision, const EngineOptions& options,

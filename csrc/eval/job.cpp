@@ -2,10 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include "csrc/measure/child_process.h"
 #include "csrc/eval/loaded_model.h"
-#include "csrc/measure/output_file.h"
 #include "csrc/hub/resolve.h"
+#include "csrc/measure/child_process.h"
+#include "csrc/measure/output_file.h"
 #include "csrc/text/languages.h"
 #include "graphs/host_limits.h"
 #include "models/checkpoint.h"

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "csrc/measure/child_process.h"
 #include "csrc/eval/loaded_model.h"
 #include "csrc/eval/loss.h"
-#include "csrc/measure/output_file.h"
 #include "csrc/eval/scorer.h"
-#include "csrc/measure/statistics.h"
 #include "csrc/eval/stopwatch.h"
 #include "csrc/eval/transcripts.h"
+#include "csrc/measure/child_process.h"
+#include "csrc/measure/output_file.h"
+#include "csrc/measure/statistics.h"
 #include "csrc/terminal/progress.h"
 
 namespace ws {

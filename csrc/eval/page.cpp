@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "csrc/html/chart.h"
 #include "csrc/eval/edits.h"
-#include "csrc/html/escape.h"
-#include "csrc/html/document.h"
 #include "csrc/eval/summary.h"
 #include "csrc/eval/worst_clips.h"
+#include "csrc/html/chart.h"
+#include "csrc/html/document.h"
+#include "csrc/html/escape.h"
 
 namespace ws {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "csrc/measure/child_process.h"
 #include "csrc/eval/loaded_model.h"
 #include "csrc/eval/report.h"
-#include "csrc/measure/statistics.h"
 #include "csrc/eval/stopwatch.h"
 #include "csrc/eval/transcripts.h"
+#include "csrc/measure/child_process.h"
+#include "csrc/measure/statistics.h"
 #include "csrc/terminal/progress.h"
 
 namespace ws {

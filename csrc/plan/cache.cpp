@@ -18,29 +18,11 @@ namespace {
 namespace fs = std::filesystem;
 
 // Raise it when the order or the meaning of an entry's tensors changes.
-constexpr int kCacheFormat = 2;
+constexpr int kCacheFormat = 3;
 
 void add_tensors(std::vector<at::Tensor*>& all, Weight& weight) {
   all.insert(all.end(), {&weight.values, &weight.bias, &weight.scales, &weight.sums, &weight.fp32_bias});
 }
-
-// All that the file holds of a model, in a fixed order. The mel filters are made anew.
-struct Contents {
-  explicit Contents(WhisperWeights& model) : weights{&model.conv1, &model.conv2} {
-    for (const auto& [product, weight] : model.products()) weights.push_back(weight);
-    tensors = {&model.token_embeddings, &model.audio_positions, &model.text_positions};
-    for (Weight* weight : weights) add_tensors(tensors, *weight);
-    std::vector<Norm*> norms = {&model.encoder_norm, &model.decoder_norm};
-    for (auto& layer : model.encoder) norms.insert(norms.end(), {&layer.attention.norm, &layer.mlp.norm});
-    for (auto& layer : model.decoder) {
-      norms.insert(norms.end(), {&layer.self_attention.norm, &layer.cross_attention.norm, &layer.mlp.norm});
-    }
-    for (Norm* norm : norms) tensors.insert(tensors.end(), {&norm->gain, &norm->bias});
-  }
-
-  std::vector<Weight*> weights;
-  std::vector<at::Tensor*> tensors;
-};
 
 std::string weights_subject(Ops& ops, const Plan& plan) {
   return fmt::format("{} {} {}", ops.name(), name(plan.precision), plan.unquantized);
@@ -73,6 +55,32 @@ void write_entry(const fs::path& file, const nlohmann::json& header, const std::
 }
 
 }  // namespace
+
+// All that the file holds of a model, in a fixed order.
+struct ModelCache::Contents {
+  // The mel filters are made anew.
+  explicit Contents(WhisperWeights& model)
+      : tensors{&model.token_embeddings, &model.audio_positions, &model.text_positions} {
+    add(model.conv1, model.conv2, model.encoder_norm, model.decoder_norm);
+    for (const auto& [product, weight] : model.products()) add(*weight);
+    for (auto& layer : model.encoder) add(layer.attention.norm, layer.mlp.norm);
+    for (auto& layer : model.decoder) add(layer.self_attention.norm, layer.cross_attention.norm, layer.mlp.norm);
+  }
+
+  explicit Contents(Wav2Vec2Weights& model) : tensors{&model.waveform_filters} {
+    add(model.positions, model.head, model.feature_norm, model.final_norm);
+    for (const auto& [product, weight] : model.products()) add(*weight);
+    for (Norm& norm : model.convolution_norms) add(norm);
+    for (auto& layer : model.layers) add(layer.attention.norm, layer.mlp.norm);
+  }
+
+  void add(Weight& weight) { add_tensors(tensors, *weights.emplace_back(&weight)); }
+  void add(Norm& norm) { tensors.insert(tensors.end(), {&norm.gain, &norm.bias}); }
+  void add(auto&... parts) { (add(parts), ...); }
+
+  std::vector<Weight*> weights;
+  std::vector<at::Tensor*> tensors;
+};
 
 std::string digest(std::string_view bytes) { return fmt::format("{:016x}", checksum(bytes)); }
 
@@ -119,31 +127,44 @@ void ModelCache::write_plan(const std::string& question, const CheckedPlan& chec
   write_entry(entry(question, ".plan"), {{"key", version_ + question}, {"plan", plan_to_json(checked)}}, {});
 }
 
+bool ModelCache::read(const Contents& contents, Ops& ops, const Plan& plan) const {
+  const std::string subject = weights_subject(ops, plan);
+  const auto header = read_tensor_file(entry(subject, ".weights"), version_ + subject + packing_version(ops, plan),
+                                       contents.tensors, ops.device());
+  if (!header) return false;
+  for (size_t i = 0; Weight* weight : contents.weights) {
+    std::tie(weight->inputs, weight->outputs, weight->precision, weight->groups) =
+        header->at("weights").at(i++).get<std::tuple<int64_t, int64_t, Precision, int64_t>>();
+  }
+  return true;
+}
+
+void ModelCache::write(const Contents& contents, Ops& ops, const Plan& plan) const {
+  const std::string subject = weights_subject(ops, plan);
+  nlohmann::json header = {{"key", version_ + subject + packing_version(ops, plan)}};
+  for (const Weight* weight : contents.weights) {
+    header["weights"].push_back({weight->inputs, weight->outputs, weight->precision, weight->groups});
+  }
+  write_entry(entry(subject, ".weights"), header, contents.tensors);
+}
+
 std::optional<WhisperWeights> ModelCache::read_weights(const WhisperConfig& config, Ops& ops, const Plan& plan) const {
   WhisperWeights model;
   model.encoder.resize(config.encoder_layers);
   model.decoder.resize(config.decoder_layers);
-  const Contents contents(model);
-  const std::string subject = weights_subject(ops, plan);
-  const auto header = read_tensor_file(entry(subject, ".weights"), version_ + subject + packing_version(ops, plan),
-                                       contents.tensors, ops.device());
-  if (!header) return std::nullopt;
-  for (size_t i = 0; Weight* weight : contents.weights) {
-    std::tie(weight->inputs, weight->outputs, weight->precision) =
-        header->at("weights").at(i++).get<std::tuple<int64_t, int64_t, Precision>>();
-  }
+  if (!read(Contents(model), ops, plan)) return std::nullopt;
   model.mel_filters = ops.pack_mel(mel_filter_bank(config.mels));
   return model;
 }
 
-void ModelCache::write_weights(Whisper model) const {
-  const Contents contents(model);
-  const std::string subject = weights_subject(model.ops, model.plan);
-  nlohmann::json header = {{"key", version_ + subject + packing_version(model.ops, model.plan)}};
-  for (const Weight* weight : contents.weights) {
-    header["weights"].push_back({weight->inputs, weight->outputs, weight->precision});
-  }
-  write_entry(entry(subject, ".weights"), header, contents.tensors);
+std::optional<Wav2Vec2Weights> ModelCache::read_weights(const Wav2Vec2Config& config, Ops& ops,
+                                                        const Plan& plan) const {
+  Wav2Vec2Weights model(config);
+  return read(Contents(model), ops, plan) ? std::optional(std::move(model)) : std::nullopt;
 }
+
+void ModelCache::write_weights(Whisper model) const { write(Contents(model), model.ops, model.plan); }
+
+void ModelCache::write_weights(Wav2Vec2 model) const { write(Contents(model), model.ops, model.plan); }
 
 }  // namespace ws

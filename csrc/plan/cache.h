@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "csrc/plan/checked_plan.h"
+#include "models/wav2vec2.h"
 #include "models/whisper.h"
 
 namespace ws {
@@ -27,8 +28,14 @@ class ModelCache {
 
   std::optional<WhisperWeights> read_weights(const WhisperConfig& config, Ops& ops, const Plan& plan) const;
   void write_weights(Whisper model) const;
+  std::optional<Wav2Vec2Weights> read_weights(const Wav2Vec2Config& config, Ops& ops, const Plan& plan) const;
+  void write_weights(Wav2Vec2 model) const;
 
  private:
+  struct Contents;
+
+  bool read(const Contents& contents, Ops& ops, const Plan& plan) const;
+  void write(const Contents& contents, Ops& ops, const Plan& plan) const;
   std::filesystem::path entry(const std::string& subject, const char* extension) const;
 
   std::filesystem::path folder_;  // empty: nothing is kept

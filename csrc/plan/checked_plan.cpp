@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "models/wav2vec2.h"
 #include "models/whisper.h"
 
 namespace ws {
@@ -24,11 +25,17 @@ int32_t frame_count(const nlohmann::json& value) {
   throw std::runtime_error(value.dump() + " is not a number of frames");
 }
 
+void check_products(std::set<std::string> names, auto layers) {
+  for (const auto& [product, weight] : layers.products()) names.erase(product);
+  if (!names.empty()) throw std::runtime_error("the model has no layer '" + *names.begin() + "'");
+}
+
 }  // namespace
 
 const char* name(Padding padding) { return padding == Padding::kSilence ? "silence" : "zero_features"; }
 
-std::string describe(const CheckedPlan& checked, Padding padding) {
+std::string describe(const CheckedPlan& checked, std::optional<Padding> padded) {
+  const Padding padding = padded.value_or(Padding::kSilence);
   const Plan& plan = checked.plan;
   std::string line(name(plan.precision));
   if (const size_t count = plan.unquantized.size(); count > 0) {
@@ -37,7 +44,7 @@ std::string describe(const CheckedPlan& checked, Padding padding) {
   if (const auto found = plan.thinning.find(padding); found != plan.thinning.end()) {
     const auto& [margin, sinks, spread] = found->second;
     line += fmt::format(", thinned padding ({} frames kept)", margin + std::ssize(sinks) + spread);
-  } else {
+  } else if (padded) {
     line += ", full padding";
   }
   if (checked.divergence.contains(padding)) line += fmt::format(", KL {:.4f}", checked.divergence.at(padding));
@@ -90,16 +97,20 @@ void check_plan(const Plan& plan, const WhisperConfig& config) {
   WhisperWeights layers;
   layers.encoder.resize(config.encoder_layers);
   layers.decoder.resize(config.decoder_layers);
-  std::set<std::string> unknown = plan.unquantized;
-  unknown.erase(kCrossCache);
-  for (const auto& [product, weight] : layers.products()) unknown.erase(product);
-  if (!unknown.empty()) throw std::runtime_error("the model has no layer '" + *unknown.begin() + "'");
+  std::set<std::string> products = plan.unquantized;
+  products.erase(kCrossCache);
+  check_products(products, layers);
   for (const auto& [padding, kept] : plan.thinning) {
     if (kept.spread == 0) throw std::runtime_error("'spread' must be at least 1");
     if (!kept.sinks.empty() && kept.sinks.back() >= config.audio_frames) {
       throw std::runtime_error(fmt::format("the model's window has no frame {}", kept.sinks.back()));
     }
   }
+}
+
+void check_plan(const Plan& plan, const Wav2Vec2Config& config) {
+  check_products(plan.unquantized, Wav2Vec2Weights(config));
+  if (!plan.thinning.empty()) throw std::runtime_error("wav2vec2 has no padding to thin");
 }
 
 }  // namespace ws

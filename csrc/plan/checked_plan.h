@@ -2,8 +2,10 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 
 #include "models/plan.h"
+#include "models/wav2vec2_config.h"
 #include "models/whisper_config.h"
 
 namespace ws {
@@ -19,8 +21,8 @@ struct CheckedPlan {
 
 const char* name(Padding padding);
 
-// One line, such as "int8 but for 3 layers, thinned padding (235 frames kept), KL 0.0012".
-std::string describe(const CheckedPlan& checked, Padding padding);
+// One line, such as "int8 but for 3 layers, thinned padding (235 frames kept), KL 0.0012". wav2vec2 has no padding.
+std::string describe(const CheckedPlan& checked, std::optional<Padding> padding);
 
 nlohmann::json plan_to_json(const CheckedPlan& checked);
 // Throws std::runtime_error or a JSON error that names the fault.
@@ -28,5 +30,6 @@ CheckedPlan plan_from_json(const nlohmann::json& json);
 
 // Throws std::runtime_error if the plan names a layer or a frame that the model lacks.
 void check_plan(const Plan& plan, const WhisperConfig& config);
+void check_plan(const Plan& plan, const Wav2Vec2Config& config);
 
 }  // namespace ws

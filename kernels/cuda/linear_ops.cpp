@@ -140,8 +140,9 @@ void CudaOps::layer_norm(const at::Tensor& x, const Fusion& fusion) {
     const Input input = input_of(x, fusion);
     prepare_operands(queue_(), input, input.x, nullptr);
     if (!fusion.gelu) return;
-    finish_product(queue_(), input.x, nullptr,
-                   {.out = input.x, .rows = input.rows, .columns = input.width, .gelu = true, .live_rows = input.live_rows});
+    finish_product(
+        queue_(), input.x, nullptr,
+        {.out = input.x, .rows = input.rows, .columns = input.width, .gelu = true, .live_rows = input.live_rows});
   });
 }
 

@@ -187,7 +187,8 @@ void choose_tokens(Probe& p) {
 
 // In the order of Kernel.
 constexpr std::array<void (*)(Probe&), kKernelNames.size()> kProbes = {
-    mel, conv_gelu, waveform_conv, position_conv, layer_norm, embed, linear, encoder_attention, plan_rows, self_attention, cross_attention, choose_tokens};
+    mel,    conv_gelu,         waveform_conv, position_conv,  layer_norm,      embed,
+    linear, encoder_attention, plan_rows,     self_attention, cross_attention, choose_tokens};
 
 }  // namespace
 

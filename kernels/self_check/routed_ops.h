@@ -13,8 +13,8 @@ namespace ws::check {
 using ws::Kernel;
 
 inline constexpr std::array<std::string_view, 12> kKernelNames = {
-    "mel",       "conv_gelu", "waveform_conv", "position_conv", "layer_norm",      "embed",           "linear",       "encoder_attention",
-    "plan_rows", "self_attention", "cross_attention", "choose_tokens"};
+    "mel",    "conv_gelu",         "waveform_conv", "position_conv",  "layer_norm",      "embed",
+    "linear", "encoder_attention", "plan_rows",     "self_attention", "cross_attention", "choose_tokens"};
 
 inline std::string kernel_name(Kernel kernel) { return std::string(kKernelNames[static_cast<size_t>(kernel)]); }
 

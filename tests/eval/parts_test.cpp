@@ -2,9 +2,9 @@
 
 #include <csignal>
 
-#include "csrc/measure/child_process.h"
 #include "csrc/eval/clip_feed.h"
 #include "csrc/eval/job.h"
+#include "csrc/measure/child_process.h"
 #include "tests/eval/run_eval.h"
 #include "tests/support/environment.h"
 

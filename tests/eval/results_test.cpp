@@ -5,12 +5,12 @@
 #include <numeric>
 #include <random>
 
-#include "csrc/html/chart.h"
 #include "csrc/eval/comparison.h"
 #include "csrc/eval/edits.h"
 #include "csrc/eval/gate.h"
-#include "csrc/measure/statistics.h"
 #include "csrc/eval/worst_clips.h"
+#include "csrc/html/chart.h"
+#include "csrc/measure/statistics.h"
 
 namespace ws {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "csrc/cli/transcribe/delivery.h"
 #include "csrc/cli/interruption.h"
+#include "csrc/cli/transcribe/delivery.h"
 #include "csrc/cli/transcribe/mailbox.h"
 #include "csrc/cli/transcribe/value.h"
 #include "csrc/cli/transcribe/work_list.h"
