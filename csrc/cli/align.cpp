@@ -33,8 +33,9 @@ Options:
 
 // These are explained as for `transcribe`.
 constexpr std::string_view kSharedOptions[] = {
-    "output_dir", "highlight_words", "max_line_width", "max_line_count", "max_words_per_line", "channel",   "verbose",
-    "device",     "threads",         "batch_size",     "precision",      "plan",               "model_dir", "config"};
+    "output_dir", "highlight_words", "max_line_width", "max_line_count", "max_words_per_line", "channel",
+    "verbose",    "device",          "threads",        "batch_size",     "precision",          "plan",
+    "model_dir",  "config"};
 constexpr std::string_view kOtherOptions[] = {"model", "output_format", "language", "word_timestamps",
                                               "encoder_batch_size"};
 

@@ -93,9 +93,10 @@ void Aligner::share_out(size_t first, size_t last) {
   if (static_cast<double>(weight - std::clamp(tokens_ / 4, kFewestCrowded, kMostCrowded)) > room) {
     std::string quoted;
     for (size_t i = first; i < std::min(last, first + kQuotedWords); ++i) quoted += text_[i].text;
-    refuse(fmt::format("{} words from line {} on (\"{} ...\") were not heard, and there is no time for them at {:.1f} s",
-                       last - first, text_[first].line, quoted.substr(quoted.starts_with(' ') ? 1 : 0),
-                       static_cast<double>(begin) * frame_seconds_));
+    refuse(
+        fmt::format("{} words from line {} on (\"{} ...\") were not heard, and there is no time for them at {:.1f} s",
+                    last - first, text_[first].line, quoted.substr(quoted.starts_with(' ') ? 1 : 0),
+                    static_cast<double>(begin) * frame_seconds_));
   }
 
   std::vector<int64_t> frames;

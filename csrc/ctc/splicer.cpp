@@ -16,7 +16,8 @@ struct Place {
 
 std::vector<Place> places_in(std::span<const float> logits, const Alphabet& alphabet) {
   std::vector<int32_t> tokens(logits.size() / alphabet.size());
-  for (size_t i = 0; i < tokens.size(); ++i) tokens[i] = best_token(logits.subspan(i * alphabet.size(), alphabet.size()));
+  for (size_t i = 0; i < tokens.size(); ++i)
+    tokens[i] = best_token(logits.subspan(i * alphabet.size(), alphabet.size()));
   std::vector<Place> places(tokens.size());
   int32_t last = alphabet.delimiter().value_or(alphabet.blank());
   for (size_t i = 0; i < tokens.size(); ++i) {

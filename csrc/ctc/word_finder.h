@@ -24,7 +24,7 @@ inline float probability(Logits logits, int32_t token) {
 }
 
 struct TimedWord {
-  std::string text;  // with the space before it, if it has one
+  std::string text;   // with the space before it, if it has one
   int64_t begin = 0;  // frames
   int64_t end = 0;
   std::vector<int32_t> tokens;

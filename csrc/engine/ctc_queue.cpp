@@ -9,8 +9,10 @@
 namespace ws {
 
 int64_t ctc_clips(DeviceKind device, int64_t batch, int64_t wanted) {
-  check_batch(batch, wanted == 0 ? 1 : std::min(wanted, batch));
-  return wanted == 0 ? default_ctc_clips(device, batch) : std::min(wanted, batch);
+  check_range("batch size", batch, 1, kMaxSlots);
+  const int64_t clips = wanted == 0 ? default_ctc_clips(device, batch) : std::min(wanted, batch);
+  check_range("number of clips in a pass of the encoder", clips, 1, kMaxSlots);
+  return clips;
 }
 
 void CtcQueue::admit(const Request& request) {

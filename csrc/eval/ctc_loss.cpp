@@ -45,10 +45,10 @@ void add_ctc_loss(const Job& job, const Side& side, const Wav2Vec2& model, const
     const int64_t count = std::ssize(labels);
     if (model.config.frames(std::ssize(samples)) < count) continue;
     const at::Tensor logits = engine.logits(std::array{std::span<const float>(samples)}).front();
-    const auto loss = at::ctc_loss(logits.log_softmax(1).unsqueeze(1), at::from_blob(labels.data(), {1, count}, at::kLong),
-                                   at::IntArrayRef{logits.size(0)}, at::IntArrayRef{count}, alphabet.blank(),
-                                   at::Reduction::Sum)
-                          .item<double>();
+    const auto loss =
+        at::ctc_loss(logits.log_softmax(1).unsqueeze(1), at::from_blob(labels.data(), {1, count}, at::kLong),
+                     at::IntArrayRef{logits.size(0)}, at::IntArrayRef{count}, alphabet.blank(), at::Reduction::Sum)
+            .item<double>();
     if (!std::isfinite(loss)) continue;  // double letters need a blank between them
     result.loss_sum += loss;
     result.loss_tokens += count;

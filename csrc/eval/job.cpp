@@ -108,7 +108,8 @@ void choose_sides(Job& job, const Dataset* calibration, Precision usual) {
   }));
   job.ours.plan = job.plan.plan;
   const Precision ours = job.ours.plan.precision;
-  job.baseline = dynamic_baseline(options.baseline_precision.value_or(is_quantized(ours) ? usual : ours), job.ours.family);
+  job.baseline =
+      dynamic_baseline(options.baseline_precision.value_or(is_quantized(ours) ? usual : ours), job.ours.family);
 }
 
 // Shrinks the default batch to a smaller data set if that makes it fit. Throws if the batch still does not.
@@ -125,11 +126,11 @@ void fit_batch_to_memory(Job& job, const Side& side) {
     job.batch_size = job.dataset->size();  // the default's other slots would have stayed empty
     return;
   }
-  throw std::runtime_error(fmt::format("a batch of {} in {} needs {:.1f} GB of memory, but {:.1f} GB is available: {}",
-                                       job.batch_size, name(side.plan.precision), static_cast<double>(needed) / 1e9,
-                                       static_cast<double>(job.free_bytes) / 1e9,
-                                       trial.batch_size > 0 ? fmt::format("use --batch-size {} or less", trial.batch_size)
-                                                        : "use a smaller model or precision"));
+  throw std::runtime_error(fmt::format(
+      "a batch of {} in {} needs {:.1f} GB of memory, but {:.1f} GB is available: {}", job.batch_size,
+      name(side.plan.precision), static_cast<double>(needed) / 1e9, static_cast<double>(job.free_bytes) / 1e9,
+      trial.batch_size > 0 ? fmt::format("use --batch-size {} or less", trial.batch_size)
+                           : "use a smaller model or precision"));
 }
 
 }  // namespace
@@ -171,7 +172,8 @@ Job::Job(EvalOptions options_in) : options(std::move(options_in)) {
 }
 
 std::string Job::language_for(const std::string& locale) const {
-  return language.empty() && options.language != kDetect && !locale.empty() ? data_set_language(*this, locale) : language;
+  return language.empty() && options.language != kDetect && !locale.empty() ? data_set_language(*this, locale)
+                                                                            : language;
 }
 
 EngineOptions Job::engine_options(const Side& side) const {

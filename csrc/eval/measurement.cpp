@@ -38,8 +38,8 @@ nlohmann::ordered_json prediction(const Transcript& transcript) {
 }
 
 // Returns which clips fit one window and were decoded.
-std::vector<bool> decode_and_score(const Job& job, WindowEngine& engine, const Recognizer& info, const std::string& label,
-                                   const Measurement* first, Measurement& result) {
+std::vector<bool> decode_and_score(const Job& job, WindowEngine& engine, const Recognizer& info,
+                                   const std::string& label, const Measurement* first, Measurement& result) {
   std::optional<OutputFile> predictions;
   if (first == nullptr && !job.options.predictions.empty()) predictions.emplace(job.options.predictions);
   Scorer scorer(job);

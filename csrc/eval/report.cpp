@@ -99,18 +99,19 @@ Json settings_report(const Job& job, const Measurement& ours) {
     normalizers.insert("english without a spelling list (the checkpoint has no normalizer.json)");
   }
   Json settings = job.conditions();
-  settings.update({{"family", job.ctc ? "wav2vec2" : "whisper"},
-{"dataset", job.dataset->description()},
-                   {"language", fmt::format("{}", fmt::join(languages, ","))},
-                   {"device", name(job.device)},
-                   {"precision", name(job.ours.plan.precision)},
-                   {"plan", describe(job.plan, Padding::kSilence)},
-                   {"batch_size", job.batch_size},
-                   {"encoder_batch_size", job.ctc ? job.ctc_options(job.ours).clips : job.engine_options(job.ours).encoder_clips},
-                   {"threads", job.threads},
-                   {"normalizer", fmt::format("{}", fmt::join(normalizers, ","))},
-                   {"lead_metric", 2 * unspaced > ours.samples ? "cer" : "wer"},
-                   {"notes", job.notes}});
+  settings.update(
+      {{"family", job.ctc ? "wav2vec2" : "whisper"},
+       {"dataset", job.dataset->description()},
+       {"language", fmt::format("{}", fmt::join(languages, ","))},
+       {"device", name(job.device)},
+       {"precision", name(job.ours.plan.precision)},
+       {"plan", describe(job.plan, job.ctc ? std::nullopt : std::optional(Padding::kSilence))},
+       {"batch_size", job.batch_size},
+       {"encoder_batch_size", job.ctc ? job.ctc_options(job.ours).clips : job.engine_options(job.ours).encoder_clips},
+       {"threads", job.threads},
+       {"normalizer", fmt::format("{}", fmt::join(normalizers, ","))},
+       {"lead_metric", 2 * unspaced > ours.samples ? "cer" : "wer"},
+       {"notes", job.notes}});
   return settings;
 }
 

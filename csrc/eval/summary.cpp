@@ -53,11 +53,14 @@ Lines heading(const Json& report) {
   const Json& settings = report["settings"];
   const Json& ours = report["static"];
   const auto setting = [&](const char* key) { return text(settings[key]); };
-  const std::string decoding = is_ctc(report) ? "greedy CTC, batch " + setting("batch_size")
-      : fmt::format("{}, beam {}, batch {}, max length {}", setting("task"), setting("beam_size"), setting("batch_size"), setting("max_length"));
+  const std::string decoding = is_ctc(report)
+                                   ? "greedy CTC, batch " + setting("batch_size")
+                                   : fmt::format("{}, beam {}, batch {}, max length {}", setting("task"),
+                                                 setting("beam_size"), setting("batch_size"), setting("max_length"));
   return {fmt::format("{} on {}: {} clips, {} s", setting("model"), setting("dataset"), text(ours["samples"]),
                       rounded(ours["audio_seconds"], 0)),
-          fmt::format("language {}, {}, normaliser {}", setting("language").empty() ? "unknown" : setting("language"), decoding, setting("normalizer")),
+          fmt::format("language {}, {}, normaliser {}", setting("language").empty() ? "unknown" : setting("language"),
+                      decoding, setting("normalizer")),
           fmt::format("{}, {} threads, {}", text(report["hardware"][settings["device"] == "cpu" ? "cpu" : "gpu"]),
                       setting("threads"), text(ours["kernels"])),
           "plan: " + setting("plan")};
@@ -154,9 +157,13 @@ Lines remarks(const Json& report) {
     if (clips > 0) lines.push_back(fmt::format("{} of {} clips {}", clips, text(ours["samples"]), what));
   };
   remark(ours["failed_samples"], "failed, and are scored as deletions");
-  remark(ours["split_samples"], is_ctc(report) ? "were decoded in overlapping windows" : "were over 30 s, and were decoded with timestamps, context and fallback");
+  remark(ours["split_samples"], is_ctc(report)
+                                    ? "were decoded in overlapping windows"
+                                    : "were over 30 s, and were decoded with timestamps, context and fallback");
   if (!ours["loss"].is_null()) {
-    remark(ours["samples"].get<int64_t>() - ours["loss_samples"].get<int64_t>(), is_ctc(report) ? "have no loss: they failed, are too long, or have words outside the alphabet" : "failed or are too long for the loss");
+    remark(ours["samples"].get<int64_t>() - ours["loss_samples"].get<int64_t>(),
+           is_ctc(report) ? "have no loss: they failed, are too long, or have words outside the alphabet"
+                          : "failed or are too long for the loss");
   }
   return lines;
 }

@@ -27,8 +27,8 @@ Request window_request(const Job& job, std::span<const float> samples, const std
 // A clip has one request at a time, whose id is the clip's index.
 class Pass {
  public:
-  Pass(const Job& job, WindowEngine& engine, const Recognizer& model, const std::function<void(const Transcript&)>& deliver,
-       const PassProgress& progress)
+  Pass(const Job& job, WindowEngine& engine, const Recognizer& model,
+       const std::function<void(const Transcript&)>& deliver, const PassProgress& progress)
       : job_(job), engine_(engine), model_(model), deliver_(deliver), progress_(progress) {}
 
   std::optional<Request> next_window() {

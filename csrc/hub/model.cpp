@@ -22,8 +22,9 @@ constexpr const char* kWeightFiles[] = {"model.safetensors", "pytorch_model.bin"
 constexpr const char* kIndexSuffix = ".index.json";
 constexpr const char* kWhisperFiles[] = {"generation_config.json", "preprocessor_config.json", "vocab.json",
                                          "added_tokens.json",      "tokenizer.json",           "normalizer.json"};
-constexpr const char* kWav2Vec2Files[] = {"preprocessor_config.json", "processor_config.json", "vocab.json",
-                                          "added_tokens.json",        "tokenizer_config.json", "special_tokens_map.json"};
+constexpr const char* kWav2Vec2Files[] = {
+    "preprocessor_config.json", "processor_config.json", "vocab.json",
+    "added_tokens.json",        "tokenizer_config.json", "special_tokens_map.json"};
 
 std::set<std::string> read_shard_names(const fs::path& index_file) {
   const auto index = nlohmann::json::parse(std::ifstream(index_file), nullptr, /*allow_exceptions=*/false);

@@ -56,7 +56,8 @@ CtcSettings settle(const api::TranscribeOptions& wanted) {
 
 CtcSettings settle(const api::AlignOptions& wanted, const ctc::Alphabet& alphabet) {
   if (wanted.text.size() > api::AlignOptions::kMostBytes) {
-    throw std::runtime_error(fmt::format("the text to align may have at most {} MB", api::AlignOptions::kMostBytes / 1'000'000));
+    throw std::runtime_error(
+        fmt::format("the text to align may have at most {} MB", api::AlignOptions::kMostBytes / 1'000'000));
   }
   CtcSettings settings{.language = label_of(wanted.language), .words = true, .text = ctc::spell(wanted.text, alphabet)};
   if (settings.text.empty()) throw std::runtime_error("the text to align has no words");

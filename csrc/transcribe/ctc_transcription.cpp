@@ -24,7 +24,8 @@ CtcTranscription::CtcTranscription(const CtcRecognizer& model, const CtcSettings
       splicer_(model.alphabet),
       finder_(make_finder()) {
   for (const Frames clip : clips_of(settings.clip_timestamps)) {
-    uncut_.push_back({clip.begin * kHopSize, clip.end == recording.frames() ? recording.length() : clip.end * kHopSize});
+    uncut_.push_back(
+        {clip.begin * kHopSize, clip.end == recording.frames() ? recording.length() : clip.end * kHopSize});
   }
 }
 

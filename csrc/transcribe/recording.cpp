@@ -12,6 +12,8 @@ namespace {
 constexpr int64_t kSliceSamples = Recording::kSliceSeconds * kWhisperSampleRate + 1;  // one more shows that it is long
 constexpr double kStatedSlack = 1;  // seconds; a header may count a codec's padding
 constexpr int64_t kKeptSamples = Recording::kKeptSeconds * kWhisperSampleRate;
+constexpr float kLoudestSample = 1e12F;  // whose squares can still be summed
+constexpr char kNotSamples[] = "some samples are not finite numbers, or are far outside -1 to 1";
 
 // The reader's messages name what it opened, which the caller may know by another name.
 template <class Action>
@@ -98,7 +100,7 @@ void Recording::scan() {
 }
 
 void Recording::scan_samples() {
-  if (!peak_finder_) peak_finder_.emplace(mels_);
+  if (!peak_finder_ && mels_ > 0) peak_finder_.emplace(mels_);
   if (reader_) {
     if (length_ > kKeptSamples || (length_ > 0 && reader_->stated_seconds() > kKeptSeconds)) {
       decoded_.clear();
@@ -112,13 +114,17 @@ void Recording::scan_samples() {
   slice = slice.first(std::min(std::ssize(slice), kSliceSamples));
   length_ += std::ssize(slice);
   check_length(duration());
-  peak_finder_->add(slice);
+  if (peak_finder_) {
+    peak_finder_->add(slice);
+  } else if (!std::ranges::all_of(slice, [](float sample) { return std::abs(sample) < kLoudestSample; })) {
+    fail(kNotSamples);
+  }
   if (std::ssize(slice) == kSliceSamples) {
     long_ = true;
     return;
   }
-  peak_ = peak_finder_->finish();
-  if (!std::isfinite(peak_)) fail("some samples are not finite numbers, or are far outside -1 to 1");
+  if (peak_finder_) peak_ = peak_finder_->finish();
+  if (!std::isfinite(peak_)) fail(kNotSamples);
   peak_finder_.reset();
   reader_.reset();
   if (first_decoded_ > 0) decoded_ = std::vector<float>();
@@ -126,6 +132,7 @@ void Recording::scan_samples() {
 }
 
 void Recording::scan_features(const api::Features& features) {
+  if (mels_ == 0) fail("only Whisper takes mel features");
   const int64_t count = std::ssize(features.values);
   if (count % mels_ != 0) fail(fmt::format("{} values are not whole frames of this model's {} mel bins", count, mels_));
   if (!std::ranges::all_of(features.values, [](float value) { return std::isfinite(value); })) {

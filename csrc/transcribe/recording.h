@@ -20,6 +20,7 @@ class Recording {
   static constexpr int64_t kKeptSeconds = 600;
   static constexpr int64_t kSliceSeconds = 60;
 
+  // `mels` is 0 for a model that takes only samples, and needs no peak.
   Recording(api::Audio audio, int64_t mels, std::optional<double> max_duration = std::nullopt);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
@@ -35,6 +36,7 @@ class Recording {
   void discard();
 
   // The rest needs is_scanned().
+  int64_t length() const { return length_; }
   int64_t frames() const { return length_ / kHopSize; }
   double duration() const { return static_cast<double>(length_) / kWhisperSampleRate; }
 
@@ -43,6 +45,10 @@ class Recording {
   void fetch(Frames part);
   // Needs holds(part).
   Excerpt excerpt(Frames part) const;
+  // Of a part that it holds, until the next fetch().
+  std::span<const float> samples(int64_t begin, int64_t count) const {
+    return held().subspan(begin - first_decoded_, count);
+  }
 
  private:
   void open();

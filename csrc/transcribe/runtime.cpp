@@ -6,10 +6,14 @@
 #include <future>
 
 #include "csrc/datasets/dataset.h"
+#include "csrc/engine/ctc_queue.h"
 #include "csrc/engine/engine.h"
 #include "csrc/hub/resolve.h"
 #include "csrc/plan/load.h"
+#include "csrc/transcribe/ctc_transcription.h"
+#include "csrc/transcribe/settings.h"
 #include "graphs/host_limits.h"
+#include "models/family.h"
 
 namespace ws {
 namespace {
@@ -18,6 +22,7 @@ constexpr int kMostThreads = 4096;
 // Beams give a step enough rows from fewer windows.
 constexpr int64_t kSlots = 32;
 constexpr int64_t kSlotsWithBeams = 16;
+constexpr int64_t kCtcSlots = 16;
 
 int checked_threads(int wanted) {
   if (wanted >= 0 && wanted <= kMostThreads) return wanted > 0 ? wanted : usable_cores();
@@ -51,12 +56,9 @@ EngineOptions engine_options(const api::ModelOptions& options, const WhisperConf
 }
 
 // A batch size that was asked for is refused if it does not fit, and the default is lowered.
-int64_t fitting_slots(const api::ModelOptions& options, const WhisperConfig& config, DeviceKind device,
-                      Precision precision, int64_t wanted) {
+int64_t fitting_slots(const api::ModelOptions& options, DeviceKind device, Precision precision, int64_t wanted,
+                      const std::function<int64_t(int64_t slots)>& needed) {
   const int64_t available = free_memory(device);
-  const auto needed = [&](int64_t slots) {
-    return memory_needed(config, precision, engine_options(options, config, device, slots), device);
-  };
   int64_t slots = wanted;
   while (slots > 0 && needed(slots) > available) --slots;
   if (slots == wanted || (slots > 0 && options.batch_size == 0)) return slots;
@@ -70,39 +72,77 @@ int64_t fitting_slots(const api::ModelOptions& options, const WhisperConfig& con
 }  // namespace
 
 struct Runtime::Loaded {
-  Loaded(const BackendOptions& where, const std::filesystem::path& folder, const Plan& plan,
-         const EngineOptions& options)
-      : backend(where), whisper(load_model(folder, *backend.ops, plan)), engine(whisper, options) {}
+  explicit Loaded(const BackendOptions& where) : backend(where) {}
 
   Backend backend;
-  Whisper whisper;
-  Engine engine;
+  std::unique_ptr<Whisper> whisper;  // one of the two
+  std::unique_ptr<Wav2Vec2> wav2vec2;
+  std::unique_ptr<WindowEngine> engine;
+};
+
+struct Runtime::Choices {
+  PlanOptions plan;
+  DeviceKind device;
+  std::filesystem::path folder;
 };
 
 Runtime::Runtime(const api::ModelOptions& options) : threads_(checked_threads(options.threads)) {
-  const PlanOptions wanted = plan_options(options);
-  const DeviceKind device = choose_device(options.device).device;
-  const std::filesystem::path folder = resolve_model(options.model, options.model_dir);
+  const Choices choices{plan_options(options), choose_device(options.device).device,
+                        resolve_model(options.model, options.model_dir)};
+  if (family_of(choices.folder) == Family::kWav2Vec2) {
+    load_ctc(options, choices);
+  } else {
+    load_whisper(options, choices);
+  }
+}
+
+void Runtime::load_whisper(const api::ModelOptions& options, const Choices& choices) {
+  const auto& [wanted, device, folder] = choices;
   const WhisperConfig config = WhisperConfig::load(folder);
   const int64_t most_slots = options.batch_size != 0 ? options.batch_size
                              : options.max_beams > 1 ? kSlotsWithBeams
                                                      : kSlots;
   check_options(config, engine_options(options, config, device, most_slots));
   auto text_side = std::async(std::launch::async, [&] {
-    return ModelInfo(config, Tokenizer(folder), options.max_beams, options.word_timestamps);
+    return std::make_unique<ModelInfo>(config, Tokenizer(folder), options.max_beams, options.word_timestamps);
   });
 
   const CheckedPlan checked = choose_plan(folder, device, threads_, wanted);
   const Precision precision = checked.plan.precision;
-  slots_ = fitting_slots(options, config, device, precision, most_slots);
-  loaded_ = std::make_unique<Loaded>(BackendOptions{.device = device, .threads = threads_, .precision = precision},
-                                     folder, checked.plan, engine_options(options, config, device, slots_));
-  model_.emplace(text_side.get());
+  slots_ = fitting_slots(options, device, precision, most_slots, [&](int64_t slots) {
+    return memory_needed(config, precision, engine_options(options, config, device, slots), device);
+  });
+  loaded_ = std::make_unique<Loaded>(BackendOptions{.device = device, .threads = threads_, .precision = precision});
+  loaded_->whisper = std::make_unique<Whisper>(load_model(folder, *loaded_->backend.ops, checked.plan));
+  loaded_->engine = std::make_unique<Engine>(*loaded_->whisper, engine_options(options, config, device, slots_));
+  model_ = text_side.get();
   description_ = fmt::format("{}, {}", name(device), describe(checked, Padding::kZeroFeatures));
+}
+
+void Runtime::load_ctc(const api::ModelOptions& options, const Choices& choices) {
+  const auto& [wanted, device, folder] = choices;
+  const CtcRecognizer recognizer = CtcRecognizer::load(folder);
+  const auto engine_for = [&](int64_t slots) {
+    return CtcOptions{.clips = ctc_clips(device, slots, options.encoder_batch_size),
+                      .max_samples = CtcTranscription::kLongestWindow};
+  };
+  const int64_t most_slots = options.batch_size != 0 ? options.batch_size : kCtcSlots;
+  engine_for(most_slots);  // a refusal should not wait for the probe
+
+  const CheckedPlan checked = choose_plan(folder, device, threads_, wanted);
+  const Precision precision = checked.plan.precision;
+  slots_ = fitting_slots(options, device, precision, most_slots, [&](int64_t slots) {
+    return memory_needed(recognizer.config, precision, engine_for(slots), device);
+  });
+  loaded_ = std::make_unique<Loaded>(BackendOptions{.device = device, .threads = threads_, .precision = precision});
+  loaded_->wav2vec2 = std::make_unique<Wav2Vec2>(load_wav2vec2(folder, *loaded_->backend.ops, checked.plan));
+  loaded_->engine = std::make_unique<CtcQueue>(*loaded_->wav2vec2, engine_for(slots_));
+  model_ = std::make_unique<CtcRecognizer>(recognizer);
+  description_ = fmt::format("{}, {}", name(device), describe(checked, std::nullopt));
 }
 
 Runtime::~Runtime() = default;
 
-Engine& Runtime::engine() { return loaded_->engine; }
+WindowEngine& Runtime::engine() { return *loaded_->engine; }
 
 }  // namespace ws

@@ -3,11 +3,11 @@
 
 #include <memory>
 
-#include "csrc/transcribe/settings.h"
+#include "csrc/transcribe/transcription.h"
 
 namespace ws {
 
-class Engine;
+class WindowEngine;
 
 class Runtime {
  public:
@@ -15,16 +15,20 @@ class Runtime {
   explicit Runtime(const api::ModelOptions& options);
   ~Runtime();
 
-  Engine& engine();
-  const ModelInfo& model() const { return *model_; }
+  WindowEngine& engine();
+  const Recognizer& model() const { return *model_; }
   int64_t slots() const { return slots_; }
   int threads() const { return threads_; }
   const std::string& description() const { return description_; }
 
  private:
   struct Loaded;
+  struct Choices;
+  void load_whisper(const api::ModelOptions& options, const Choices& choices);
+  void load_ctc(const api::ModelOptions& options, const Choices& choices);
+
   std::unique_ptr<Loaded> loaded_;
-  std::optional<ModelInfo> model_;
+  std::unique_ptr<Recognizer> model_;
   int64_t slots_ = 0;
   int threads_;
   std::string description_;

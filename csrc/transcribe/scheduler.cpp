@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "csrc/engine/engine.h"
+#include "csrc/engine/window_engine.h"
 #include "csrc/transcribe/job_handle.h"
 
 namespace ws {
@@ -19,7 +19,7 @@ std::exception_ptr cancellation() {
 
 }  // namespace
 
-Scheduler::Scheduler(Engine& engine, const ModelInfo& model, int64_t slots, int threads)
+Scheduler::Scheduler(WindowEngine& engine, const Recognizer& model, int64_t slots, int threads)
     : engine_(engine), model_(model), slots_(slots), threads_(threads), thread_([this] { serve(); }) {}
 
 Scheduler::~Scheduler() {

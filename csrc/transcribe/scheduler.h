@@ -16,12 +16,12 @@
 
 namespace ws {
 
-class Engine;
+class WindowEngine;
 
 class Scheduler {
  public:
   // `engine` and `model` must outlive it.
-  Scheduler(Engine& engine, const ModelInfo& model, int64_t slots, int threads);
+  Scheduler(WindowEngine& engine, const Recognizer& model, int64_t slots, int threads);
   // Cancels what is unfinished.
   ~Scheduler();
 
@@ -57,8 +57,8 @@ class Scheduler {
   void fail(const std::exception_ptr& failure);
   void end_all(const std::exception_ptr& failure);
 
-  Engine& engine_;
-  const ModelInfo& model_;
+  WindowEngine& engine_;
+  const Recognizer& model_;
   int64_t slots_;
   int threads_;
 

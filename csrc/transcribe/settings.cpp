@@ -72,13 +72,17 @@ ModelInfo::ModelInfo(WhisperConfig config_in, Tokenizer tokenizer_in, int max_be
 Settings::Settings(api::Options options_in, const ModelInfo& model) : model(model), options(std::move(options_in)) {
   try {
     std::visit(
-        [this](const auto& wanted) {
-          task = wanted.task == api::Task::kTranslate ? Task::kTranslate : Task::kTranscribe;
-          settle_language(wanted.language);
-          require_range("repetition_penalty", wanted.repetition_penalty, 1 / kMostRepetitionPenalty,
-                        kMostRepetitionPenalty);
-          decoding.repetition_penalty = static_cast<float>(wanted.repetition_penalty);
-          settle(wanted);
+        [this]<class Wanted>(const Wanted& wanted) {
+          if constexpr (std::is_same_v<Wanted, api::AlignOptions>) {
+            throw std::runtime_error("aligning a text needs a wav2vec2 model, such as facebook/wav2vec2-base-960h");
+          } else {
+            task = wanted.task == api::Task::kTranslate ? Task::kTranslate : Task::kTranscribe;
+            settle_language(wanted.language);
+            require_range("repetition_penalty", wanted.repetition_penalty, 1 / kMostRepetitionPenalty,
+                          kMostRepetitionPenalty);
+            decoding.repetition_penalty = static_cast<float>(wanted.repetition_penalty);
+            settle(wanted);
+          }
         },
         options);
   } catch (const std::runtime_error& error) {
@@ -124,11 +128,7 @@ void Settings::settle(const api::TranscribeOptions& wanted) {
   require_range("no_speech_threshold", wanted.no_speech_threshold, -kAny, kAny);
   require_range("hallucination_silence_threshold", wanted.hallucination_silence_threshold, 0, kAny);
   require(!wanted.word_timestamps || model.can_align, "word_timestamps needs a model that was loaded with them");
-  const std::vector<double>& clips = wanted.clip_timestamps;
-  for (size_t i = 0; i < clips.size(); ++i) {
-    require_range("each of clip_timestamps", clips[i], 0, kAny);
-    require(i % 2 == 0 || clips[i - 1] <= clips[i], "in clip_timestamps, a clip ends before it starts");
-  }
+  check_clip_timestamps(wanted.clip_timestamps);
 
   decoding.suppressed = suppressed_tokens(wanted.suppress_tokens, model);
   decoding.suppress_blank = wanted.suppress_blank;

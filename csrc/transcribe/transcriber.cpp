@@ -1,7 +1,5 @@
 #include "whisper_static/transcriber.h"
 
-#include <ranges>
-
 #include "csrc/transcribe/job_handle.h"
 #include "csrc/transcribe/runtime.h"
 #include "csrc/transcribe/scheduler.h"
@@ -47,16 +45,15 @@ Transcript Transcriber::transcribe(Audio audio, Options options) {
   return result.transcript;
 }
 
-void Transcriber::check(const Options& options) const { const ws::Settings checked(options, state_->runtime.model()); }
+void Transcriber::check(const Options& options) const { state_->runtime.model().prepare(options); }
 
 bool Transcriber::has_failed() const { return state_->scheduler.has_failed(); }
 
-std::vector<std::string> Transcriber::languages() const {
-  const auto codes = std::views::keys(state_->runtime.model().config.tokens.languages);
-  return codes.empty() ? std::vector<std::string>{"en"} : std::vector<std::string>(codes.begin(), codes.end());
-}
+std::vector<std::string> Transcriber::languages() const { return state_->runtime.model().languages(); }
 
-int Transcriber::mel_bins() const { return static_cast<int>(state_->runtime.model().config.mels); }
+int Transcriber::mel_bins() const { return static_cast<int>(state_->runtime.model().mels()); }
+
+Family Transcriber::family() const { return mel_bins() > 0 ? Family::kWhisper : Family::kWav2Vec2; }
 
 std::string Transcriber::description() const { return state_->runtime.description(); }
 

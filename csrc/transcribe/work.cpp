@@ -19,17 +19,15 @@ api::Error as_error(const std::exception_ptr& failure) {
 
 }  // namespace
 
-Work::Work(api::Item item, const ModelInfo& model)
-    : item_(std::move(item)),
-      model_(model),
-      recording_(std::move(item_.audio), model.config.mels, item_.max_duration) {}
+Work::Work(api::Item item, const Recognizer& model)
+    : item_(std::move(item)), model_(model), recording_(std::move(item_.audio), model.mels(), item_.max_duration) {}
 
 std::function<void()> Work::next_reading() {
   if (reading_) return nullptr;
   if (!transcription_) {
     reading_ = true;
     return [this] {
-      if (!settings_) settings_.emplace(std::move(item_.options), model_);
+      if (!start_) start_ = model_.prepare(std::move(item_.options));
       if (!recording_.is_scanned()) recording_.scan();
     };
   }
@@ -43,7 +41,7 @@ void Work::end_reading(const std::exception_ptr& failure) {
   reading_ = false;
   if (failure) std::rethrow_exception(failure);
   if (transcription_ || !recording_.is_scanned()) return;
-  transcription_.emplace(*settings_, recording_);
+  transcription_ = start_(recording_);
   report();
 }
 

@@ -13,7 +13,7 @@ namespace ws {
 // Belongs to the scheduler's thread, except for has_ended() and the function that next_reading() returns.
 class Work {
  public:
-  Work(api::Item item, const ModelInfo& model);
+  Work(api::Item item, const Recognizer& model);
 
   // Once.
   std::shared_future<api::Result> result() { return promise_.get_future().share(); }
@@ -41,10 +41,10 @@ class Work {
   void report();
 
   api::Item item_;  // without its audio and options, once those have moved on
-  const ModelInfo& model_;
+  const Recognizer& model_;
   Recording recording_;
-  std::optional<Settings> settings_;
-  std::optional<Transcription> transcription_;
+  Recognizer::Starter start_;
+  std::unique_ptr<Transcription> transcription_;
   std::vector<api::Segment> segments_;
   std::promise<api::Result> promise_;
   double reported_seconds_ = 0;

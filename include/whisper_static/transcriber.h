@@ -78,7 +78,7 @@ class Transcriber {
   bool has_failed() const;
 
   std::vector<std::string> languages() const;  // codes; only "en" for an English-only model, none for wav2vec2
-  int mel_bins() const;  // 0 for wav2vec2, which takes no Features
+  int mel_bins() const;                        // 0 for wav2vec2, which takes no Features
   Family family() const;
   std::string description() const;  // one line: device, precision and padding, as they were decided
 

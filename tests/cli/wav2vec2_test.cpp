@@ -15,8 +15,8 @@ class Wav2Vec2Command : public TranscribeCommand {
   Wav2Vec2Command() { copy_clip("08", "talk.opus"); }
 
   static std::string program(const std::string& command, const std::string& arguments) {
-    return fmt::format("'{}' {} --model {} --device cpu --precision int8 --threads 1 {}", WS_PROGRAM, command, kWav2Vec2,
-                       arguments);
+    return fmt::format("'{}' {} --model {} --device cpu --precision int8 --threads 1 {}", WS_PROGRAM, command,
+                       kWav2Vec2, arguments);
   }
 
   void expect_refusal(const std::string& script, int status, const std::string& words) const {

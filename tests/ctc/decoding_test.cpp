@@ -68,7 +68,9 @@ TEST(Greedy, CutsTextWithoutSpacesButAddsNone) {
 TEST(Alphabet, ReadsOlderFilesAndNamesWhatIsWrong) {
   const TempDir folder;
   const auto load = [&] { return Alphabet::load(folder.path(), 3, 0); };
-  const auto fails_with = [](const char* words) { return testing::ThrowsMessage<std::runtime_error>(HasSubstr(words)); };
+  const auto fails_with = [](const char* words) {
+    return testing::ThrowsMessage<std::runtime_error>(HasSubstr(words));
+  };
   EXPECT_THAT(load, fails_with("no vocab.json"));
   folder.write("vocab.json", R"({"a": 0, "|": 1, "[PAD]": 2, "<s>": 3})");
   folder.write("special_tokens_map.json", R"({"pad_token": {"content": "[PAD]"}, "unk_token": null})");

@@ -22,7 +22,8 @@ inline const ctc::Alphabet& english() {
 
 inline std::vector<float> logits_of(std::string_view path) {
   std::vector<float> logits(path.size() * kLetters.size());
-  for (size_t frame = 0; frame < path.size(); ++frame) logits[frame * kLetters.size() + kLetters.find(path[frame])] = 12;
+  for (size_t frame = 0; frame < path.size(); ++frame)
+    logits[frame * kLetters.size() + kLetters.find(path[frame])] = 12;
   return logits;
 }
 

@@ -35,7 +35,8 @@ TEST(Wav2Vec2Eval, AblatesAttentionOnItsOwn) {
     changes.push_back(row["change"]);
     EXPECT_EQ(row["wer"], run.report["static"]["wer"]);
   }
-  EXPECT_THAT(changes, testing::ElementsAre("baseline", "graph on", "kernels fused but for attention", "attention fused"));
+  EXPECT_THAT(changes,
+              testing::ElementsAre("baseline", "graph on", "kernels fused but for attention", "attention fused"));
 }
 
 TEST(Wav2Vec2Eval, RefusesTheOtherFamilysOptionsByName) {

@@ -38,8 +38,12 @@ TEST_F(FetchModel, TakesOnlyTheFilesThatAreUsed) {
 }
 
 TEST_F(FetchModel, TakesTheTokenizerOfAWav2Vec2Model) {
-  files = {{"config.json", R"({"model_type": "wav2vec2"})"}, {"vocab.json", "v"}, {"tokenizer_config.json", "t"},
-           {"special_tokens_map.json", "s"}, {"preprocessor_config.json", "p"}, {"model.safetensors", "w"}};
+  files = {{"config.json", R"({"model_type": "wav2vec2"})"},
+           {"vocab.json", "v"},
+           {"tokenizer_config.json", "t"},
+           {"special_tokens_map.json", "s"},
+           {"preprocessor_config.json", "p"},
+           {"model.safetensors", "w"}};
   MockHub::Files more = files;
   more.insert({"language_model/5gram.bin", "x"});
   hub.add_model("acme/whisper", more);

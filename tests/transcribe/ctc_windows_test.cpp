@@ -27,7 +27,8 @@ Sound sound_of(std::string_view text) {
 Result hear(std::span<const float> samples) {
   EXPECT_LE(std::ssize(samples), CtcTranscription::kLongestWindow);
   std::string path(model().config.frames(std::ssize(samples)), '_');
-  for (size_t frame = 0; frame < path.size(); ++frame) path[frame] = kLetters[std::lrint(samples[frame * kHop] * kStep)];
+  for (size_t frame = 0; frame < path.size(); ++frame)
+    path[frame] = kLetters[std::lrint(samples[frame * kHop] * kStep)];
   Result result;
   result.logits = logits_of(path);
   return result;
@@ -111,19 +112,19 @@ TEST(CtcWindows, AlignATextAcrossSeams) {
 
 TEST(CtcWindows, RefuseWhatIsWhispersByName) {
   using Long = api::TranscribeOptions;
-  const std::pair<api::Options, std::string> refusals[] = {
-      {Long{.task = api::Task::kTranslate}, "translate"},
-      {Long{.temperature = {0.5}}, "temperature"},
-      {Long{.beam_size = 5}, "beam_size"},
-      {Long{.initial_prompt = "Hello"}, "initial_prompt"},
-      {Long{.hotwords = "Hello"}, "hotwords"},
-      {Long{.clip_timestamps = {2, 1}}, "ends before"},
-      {api::GenerateOptions{}, "GenerateOptions"},
-      {api::AlignOptions{" ...\n"}, "no words"},
-      {api::AlignOptions{"Привет 12"}, "spells no word"},
-      {api::AlignOptions{"far too long"}, "need at least"}};
+  const std::pair<api::Options, std::string> refusals[] = {{Long{.task = api::Task::kTranslate}, "translate"},
+                                                           {Long{.temperature = {0.5}}, "temperature"},
+                                                           {Long{.beam_size = 5}, "beam_size"},
+                                                           {Long{.initial_prompt = "Hello"}, "initial_prompt"},
+                                                           {Long{.hotwords = "Hello"}, "hotwords"},
+                                                           {Long{.clip_timestamps = {2, 1}}, "ends before"},
+                                                           {api::GenerateOptions{}, "GenerateOptions"},
+                                                           {api::AlignOptions{" ...\n"}, "no words"},
+                                                           {api::AlignOptions{"Привет 12"}, "spells no word"},
+                                                           {api::AlignOptions{"far too long"}, "need at least"}};
   for (const auto& [options, words] : refusals) {
-    EXPECT_THAT([&] { run(api::Samples{silence(0.1)}, options); }, testing::ThrowsMessage<api::Error>(HasSubstr(words)));
+    EXPECT_THAT([&] { run(api::Samples{silence(0.1)}, options); },
+                testing::ThrowsMessage<api::Error>(HasSubstr(words)));
   }
   EXPECT_NO_THROW(model().prepare(Long{.language = {"English"}, .temperature = {0}, .beam_size = 1, .chunked = true}));
   EXPECT_THAT([] { run(api::Features{Sound(80)}, {}); }, testing::ThrowsMessage<api::Error>(HasSubstr("mel features")));

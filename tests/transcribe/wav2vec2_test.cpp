@@ -36,7 +36,8 @@ TEST(Wav2Vec2, HearsWhatTransformersHears) {
     EXPECT_EQ(transcript.language, "en");
     nlohmann::json offsets;
     for (const api::Segment& segment : transcript.segments) {
-      for (const api::Word& word : segment.words) offsets.push_back({std::lrint(50 * word.start), std::lrint(50 * word.end)});
+      for (const api::Word& word : segment.words)
+        offsets.push_back({std::lrint(50 * word.start), std::lrint(50 * word.end)});
     }
     EXPECT_EQ(offsets, expected["offsets"]);
   }
@@ -61,10 +62,10 @@ TEST(Wav2Vec2, GivesEachItemWhatItWouldGetAlone) {
 TEST(Wav2Vec2, ReportsProgressAndKeepsItsSegmentsWhenCancelled) {
   std::promise<api::Job> handle;
   std::vector<double> progress;
-  const api::Job job = alone().submit(
-      {.audio = api::Samples{demo_speech(1, 16)},
-       .on_progress = [&](const api::Progress& now) { progress.push_back(now.seconds); },
-       .on_segment = [own = handle.get_future().share()](const api::Segment&) { own.get().cancel(); }});
+  const api::Job job =
+      alone().submit({.audio = api::Samples{demo_speech(1, 16)},
+                      .on_progress = [&](const api::Progress& now) { progress.push_back(now.seconds); },
+                      .on_segment = [own = handle.get_future().share()](const api::Segment&) { own.get().cancel(); }});
   handle.set_value(job);
   ASSERT_TRUE(job.wait().error);
   EXPECT_EQ(job.wait().error->kind(), Kind::kCancelled);

@@ -36,6 +36,7 @@ void assign(Settings& settings, const std::vector<Assignment>& assignments, std:
   for (const auto& [option, value] : assignments) {
     try {
       option->set(settings, value);
+      settings.item.given.emplace(option->name);
     } catch (const std::runtime_error& error) {
       throw UsageError(fmt::format("{}{}: {}", prefix, option->name, error.what()));
     }
@@ -48,6 +49,18 @@ void assign(Settings& settings, const std::vector<Assignment>& assignments, std:
   }
   if (transcribing != nullptr || generating != nullptr) settings.item.generates = generating != nullptr;
   check_words(settings.item, prefix);
+}
+
+void check_for_wav2vec2(const ItemSettings& item, std::string_view prefix) {
+  // Of the first row, the transcriber takes the values that mean greedy transcription.
+  constexpr std::string_view kShared[] = {"task",           "beam_size",         "best_of",         "temperature",  //
+                                          "language",       "output_format",     "channel",         "clip_timestamps",
+                                          "chunked",        "word_timestamps",   "highlight_words", "max_line_width",
+                                          "max_line_count", "max_words_per_line"};
+  for (const std::string& name : item.given) {
+    if (find_option(name)->scope == Option::Scope::kRun || std::ranges::count(kShared, name) > 0) continue;
+    throw UsageError(fmt::format("{}{} is only for Whisper, and this is a wav2vec2 model", prefix, name));
+  }
 }
 
 }  // namespace ws::cli

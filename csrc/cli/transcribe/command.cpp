@@ -7,6 +7,7 @@
 #include <map>
 
 #include "csrc/cli/interruption.h"
+#include "csrc/cli/transcribe/assignment.h"
 #include "csrc/cli/transcribe/delivery.h"
 #include "csrc/cli/transcribe/mailbox.h"
 #include "csrc/cli/transcribe/value.h"
@@ -47,9 +48,14 @@ class Run {
  public:
   Run(const Settings& settings, const std::vector<Input>& inputs)
       : settings_(settings), inputs_(inputs), transcriber_(model_options(settings, inputs)) {
+    if (transcriber_.family() == whisper_static::Family::kWav2Vec2) {
+      check_for_wav2vec2(settings.item, "--");
+      for (const Input& input : inputs) check_for_wav2vec2(*input.settings, input.origin + ": ");
+    }
     const auto is_from_command_line = [](const Input& input) { return input.origin.empty(); };
     try {
-      if (std::ranges::any_of(inputs, is_from_command_line)) transcriber_.check(settings.item.decoding());
+      if (std::ranges::any_of(inputs, is_from_command_line))
+        transcriber_.check(settings.item.decoding(transcriber_.family()));
     } catch (const whisper_static::Error& error) {
       throw UsageError(error.what());
     }
@@ -84,7 +90,7 @@ class Run {
     const Input& input = inputs_[index];
     whisper_static::Item item{.audio = whisper_static::File{input.spool ? input.spool->path() : input.path,
                                                             input.channel, input.name(), input.offset, input.duration},
-                              .options = input.settings->decoding(),
+                              .options = input.settings->decoding(transcriber_.family()),
                               .keep_segments = false};
     item.on_progress = [this, index](const auto& progress) {
       mailbox_.post([this, index, progress] { delivery(index).on_progress(progress); });
@@ -115,6 +121,8 @@ class Run {
   Transcriber transcriber_;
 };
 
+}  // namespace
+
 int transcribe(const CommandLine& line) {
   const Settings& settings = line.settings;
   if (settings.gpu) show_only_gpu(*settings.gpu);
@@ -137,19 +145,23 @@ int transcribe(const CommandLine& line) {
   return failed > 0 ? 1 : 0;
 }
 
-}  // namespace
+int explaining_usage(std::string_view name, const std::function<int()>& command) {
+  try {
+    return command();
+  } catch (const UsageError& error) {
+    tell("error", error.what());
+    fmt::print(stderr, "See whisper_static {} --help\n", name);
+    return 2;
+  }
+}
 
 int run_transcribe(const std::vector<std::string>& arguments) {
-  try {
+  return explaining_usage("transcribe", [&] {
     const CommandLine line = parse_command_line(arguments);
     if (!line.wants_help) return transcribe(line);
     fmt::print("{}", help_text());
     return 0;
-  } catch (const UsageError& error) {
-    tell("error", error.what());
-    std::fputs("See whisper_static transcribe --help\n", stderr);
-    return 2;
-  }
+  });
 }
 
 }  // namespace ws::cli

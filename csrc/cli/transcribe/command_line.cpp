@@ -65,7 +65,6 @@ void check(const CommandLine& line) {
   }
 }
 
-// `defaults` are "--name=value" words.
 CommandLine parse(const std::vector<std::string>& defaults, std::vector<std::string> arguments) {
   constexpr int kFile = 1;
   const LongOptions options;
@@ -105,11 +104,12 @@ CommandLine parse(const std::vector<std::string>& defaults, std::vector<std::str
 
 }  // namespace
 
-CommandLine parse_command_line(const std::vector<std::string>& arguments) {
-  CommandLine line = parse({}, arguments);
+CommandLine parse_command_line(const std::vector<std::string>& arguments, std::vector<std::string> defaults) {
+  CommandLine line = parse(defaults, arguments);
   if (!line.settings.config) return line;
   try {
-    return parse(config_arguments(*line.settings.config), arguments);
+    std::ranges::copy(config_arguments(*line.settings.config), std::back_inserter(defaults));
+    return parse(defaults, arguments);
   } catch (const std::runtime_error& error) {
     throw UsageError(error.what());
   }

@@ -16,9 +16,12 @@ struct CommandLine {
   bool wants_help = false;
 };
 
-// `arguments` follow the command's name. Throws UsageError.
-CommandLine parse_command_line(const std::vector<std::string>& arguments);
+// `arguments` follow the command's name, and override `defaults`, which are "--name=value" words. Throws UsageError.
+CommandLine parse_command_line(const std::vector<std::string>& arguments, std::vector<std::string> defaults = {});
+
+struct Option;
 
 std::string help_text();
+std::string help_entry(const Option& option);
 
 }  // namespace ws::cli

@@ -21,6 +21,7 @@ Examples:
   whisper_static transcribe talk.mp4 --model small --language de -f srt
   whisper_static transcribe talk.mp4 -f srt --word_timestamps --max_line_width 42 --max_line_count 2
   whisper_static transcribe recordings/ -o transcripts --skip_existing
+  whisper_static transcribe talk.mp3 --model facebook/wav2vec2-base-960h
   cat talk.ogg | whisper_static transcribe - -o - -f txt
 )";
 
@@ -28,7 +29,9 @@ constexpr std::string_view kClosing = R"(
 The exit status is 1 if any file failed, and 2 for a fault in the options or a manifest.
 )";
 
-std::string entry(const Option& option) {
+}  // namespace
+
+std::string help_entry(const Option& option) {
   std::string text = fmt::format("  {}--{} {}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "",
                                  option.name, option.value);
   size_t column = text.size() < kIndent ? text.size() : kColumns;
@@ -45,13 +48,11 @@ std::string entry(const Option& option) {
   return text + '\n';
 }
 
-}  // namespace
-
 std::string help_text() {
   std::string text(kIntroduction);
   for (const OptionGroup& group : option_groups()) {
     text += fmt::format("\n{}:\n", group.title);
-    for (const Option& option : group.options) text += entry(option);
+    for (const Option& option : group.options) text += help_entry(option);
   }
   return text += kClosing;
 }

@@ -4,7 +4,8 @@
 
 namespace ws::cli {
 
-whisper_static::Options ItemSettings::decoding() const {
+whisper_static::Options ItemSettings::decoding(whisper_static::Family family) const {
+  if (aligned_text) return whisper_static::AlignOptions{*aligned_text, transcribe.language.name};
   if (generates) {
     whisper_static::GenerateOptions options = generate;
     options.language = transcribe.language;
@@ -14,6 +15,11 @@ whisper_static::Options ItemSettings::decoding() const {
     return options;
   }
   whisper_static::TranscribeOptions options = transcribe;
+  if (family == whisper_static::Family::kWav2Vec2) {
+    if (!given.contains("beam_size")) options.beam_size.reset();
+    if (!given.contains("best_of")) options.best_of.reset();
+    return options;
+  }
   if (temperature_increment && options.temperature.size() == 1) {
     constexpr double kHottest = 1 + 1e-6;
     const auto after = [&](int steps) { return transcribe.temperature[0] + steps * *temperature_increment; };
@@ -37,6 +43,7 @@ output::WriterOptions ItemSettings::writer_options() const {
 }
 
 int ItemSettings::beams() const {
+  if (aligned_text) return 1;
   if (generates) return generate.num_beams;
   const auto options = std::get<whisper_static::TranscribeOptions>(decoding());
   return std::max(options.beam_size.value_or(1), options.best_of.value_or(1));

@@ -3,12 +3,13 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "csrc/output/writer.h"
-#include "whisper_static/options.h"
+#include "whisper_static/transcriber.h"
 
 namespace ws::cli {
 
@@ -28,8 +29,11 @@ struct ItemSettings {
   std::vector<output::Format> formats = {output::Format::kTxt, output::Format::kVtt, output::Format::kSrt,
                                          output::Format::kTsv, output::Format::kJson};
   output::WriterOptions layout;
+  std::optional<std::string> aligned_text;
+  std::set<std::string> given;  // the names of the options that are not just defaults
 
-  whisper_static::Options decoding() const;
+  // wav2vec2 takes none of the defaults that are Whisper's.
+  whisper_static::Options decoding(whisper_static::Family family = whisper_static::Family::kWhisper) const;
   output::WriterOptions writer_options() const;
   int beams() const;
 };
