@@ -9,7 +9,6 @@
 
 #include "csrc/hub/hub.h"
 #include "csrc/hub/linked_folder.h"
-#include "models/family.h"
 #include "models/json_file.h"
 #include "models/token_ids.h"
 #include "models/weight_files.h"
@@ -106,9 +105,10 @@ fs::path folder_of_openai_file(const fs::path& file, const std::string& twin, co
 
 fs::path with_tokenizer(const fs::path& model, const fs::path& model_dir) {
   if (exists(model / "tokenizer.json") || exists(model / "vocab.json")) return model;
-  if (family_of(model) != Family::kWhisper) return model;  // only Whisper's vocabularies are standard
-  const int64_t size =
-      parse_json_file(model / "config.json", [](const json& config) { return config.value("vocab_size", int64_t{0}); });
+  const auto [type, size] = parse_json_file(model / "config.json", [](const json& config) {
+    return std::pair(config.value("model_type", "whisper"), config.value("vocab_size", int64_t{0}));
+  });
+  if (type != "whisper") return model;  // only Whisper's vocabularies are standard
   hub::LinkedFolder folder;
   for (const auto& entry : fs::directory_iterator(model)) folder.links[entry.path().filename()] = entry.path();
   link_tokenizer(folder, fetch_tokenizer_for(model, repo_with_vocabulary(size, model), model_dir));

@@ -14,6 +14,9 @@ from peers.audio import SAMPLE_RATE
 from peers.ctc import normalized
 from peers.runtime import Samples
 
+# With int8 activations in these too, OpenVINO is a tenth faster and makes eight times the errors.
+SPARED = [r".*conv_layers\.[0-2]\.conv.*", ".*pos_conv_embed.*", ".*output_dense.*"]
+
 
 def load(checkpoint: Path, folder: Path) -> Any:
     shutil.copy(checkpoint / "vocab.json", folder)
@@ -23,7 +26,7 @@ def load(checkpoint: Path, folder: Path) -> Any:
 
 
 def for_onnxruntime(checkpoint: Path, folder: Path) -> None:
-    """int8 covers the linear layers. Its integer convolutions are slower than the float ones."""
+    """int8 covers the linear layers, as is usual for this model."""
     from onnxruntime.quantization import quantize_dynamic
 
     torch.onnx.export(
@@ -39,15 +42,13 @@ def for_onnxruntime(checkpoint: Path, folder: Path) -> None:
 
 
 def for_openvino(checkpoint: Path, folder: Path, calibration: Sequence[Samples]) -> None:
-    """int8 has int8 activations in the transformer, and int8-all in the convolutions too."""
     floats = openvino.convert_model(load(checkpoint, folder), example_input=torch.zeros(1, SAMPLE_RATE), input=[1, -1])
     openvino.save_model(floats, folder / "float.xml", compress_to_fp16=False)
-    for name, spared in (("int8", ["Convolution", "GroupConvolution"]), ("int8-all", [])):
-        model = nncf.quantize(
-            openvino.Core().read_model(folder / "float.xml"),
-            nncf.Dataset([normalized(clip) for clip in calibration]),
-            subset_size=len(calibration),
-            model_type=nncf.ModelType.TRANSFORMER,
-            ignored_scope=nncf.IgnoredScope(types=spared),
-        )
-        openvino.save_model(model, folder / f"{name}.xml", compress_to_fp16=False)
+    model = nncf.quantize(
+        openvino.Core().read_model(folder / "float.xml"),
+        nncf.Dataset([normalized(clip) for clip in calibration]),
+        subset_size=len(calibration),
+        model_type=nncf.ModelType.TRANSFORMER,
+        ignored_scope=nncf.IgnoredScope(patterns=SPARED),
+    )
+    openvino.save_model(model, folder / "int8.xml", compress_to_fp16=False)

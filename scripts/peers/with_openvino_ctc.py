@@ -1,6 +1,8 @@
 """wav2vec2 on OpenVINO, with a request for each stream."""
 
+import queue
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import openvino
@@ -22,10 +24,16 @@ class Peer(CtcPeer):
         if precision in ("fp32", "bf16"):
             properties["INFERENCE_PRECISION_HINT"] = precision.replace("fp", "f")
             precision = "float"
-        self.model = openvino.compile_model(Path(job.model) / f"{precision}.xml", "CPU", properties)
+        model = openvino.compile_model(Path(job.model) / f"{precision}.xml", "CPU", properties)
+        self.idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for _ in range(job.settings.streams):
+            self.idle.put(model.create_infer_request())
 
     def logits(self, samples: Samples) -> Samples:
-        request = self.model.create_infer_request()
-        request.start_async(samples, share_inputs=True)  # which runs it on a stream's own threads
-        request.wait()
-        return np.array(request.get_output_tensor().data)
+        request = self.idle.get()
+        try:
+            request.start_async(samples, share_inputs=True)  # which runs it on a stream's own threads
+            request.wait()
+            return np.array(request.get_output_tensor().data)
+        finally:
+            self.idle.put(request)
