@@ -1,4 +1,4 @@
-// The encoder and the step, whole and op by op, with the operands that a real checkpoint gives them on real speech.
+// The encoder, the step and wav2vec2, whole and op by op, with the operands of a real checkpoint on real speech.
 // Names are SCENE/PRECISION/OP. `ceiling` is the share of the time that this machine would need at its measured peaks.
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
@@ -9,6 +9,7 @@
 #include "benchmarks/recorder.h"
 #include "csrc/audio/decode.h"
 #include "csrc/datasets/demo.h"
+#include "csrc/engine/ctc_engine.h"
 #include "csrc/engine/engine.h"
 #include "csrc/hub/hub.h"
 #include "csrc/plan/load.h"
@@ -24,6 +25,7 @@ struct Scene {
   int64_t seconds = 0;    // of audio in each window
   int64_t slots = 0;      // none: the encoder
   int32_t beams = 1;
+  bool wav2vec2 = false;
   bool operator==(const Scene&) const = default;
 };
 
@@ -32,14 +34,35 @@ Ops& fused_ops() {
   return *backend.ops;
 }
 
-Whisper load(const std::string& precision, Ops& ops) {
-  const char* wanted = std::getenv("WHISPER_STATIC_MODEL");
-  const auto folder = fetch_model(wanted != nullptr ? wanted : "openai/whisper-small");
+// The model that `variable` names, or else `usual`, and its plan.
+std::pair<std::filesystem::path, Plan> choose(const char* variable, const char* usual, const std::string& precision) {
+  const char* wanted = std::getenv(variable);
+  const auto folder = fetch_model(wanted != nullptr ? wanted : usual);
   PlanOptions options;
   if (const auto* named = std::ranges::find(kPrecisionNames, precision); named != kPrecisionNames.end()) {
     options.precision = static_cast<Precision>(named - kPrecisionNames.begin());
   }
-  return load_model(folder, ops, choose_plan(folder, DeviceKind::kCpu, usable_cores(), options).plan);
+  return {folder, choose_plan(folder, DeviceKind::kCpu, usable_cores(), options).plan};
+}
+
+std::vector<Call> whisper_calls(Recorder& recorder, const Scene& scene, std::span<const float> samples) {
+  const auto [folder, plan] = choose("WHISPER_STATIC_MODEL", "openai/whisper-small", scene.precision);
+  const Whisper model = load_model(folder, recorder, plan);
+  const Request request{.window = {.samples = samples},
+                        .prompt = model.config.tokens.prompt("en", Task::kTranscribe),
+                        .decoding = {.min_length = 2 * kPosition, .beams = scene.beams}};
+  Engine engine(model, {.slots = std::max<int64_t>(scene.slots, 1), .graphs = false, .beams = scene.beams});
+  std::vector<Call> calls;
+  while (engine.has_room()) calls = recorder.record([&] { engine.admit(request); });
+  for (int64_t i = 0; scene.slots > 0 && i < kPosition; ++i) calls = recorder.record([&] { engine.step(); });
+  return calls;
+}
+
+std::vector<Call> wav2vec2_calls(Recorder& recorder, const Scene& scene, std::span<const float> samples) {
+  const auto [folder, plan] = choose("WHISPER_STATIC_CTC_MODEL", "facebook/wav2vec2-base-960h", scene.precision);
+  const Wav2Vec2 model = load_wav2vec2(folder, recorder, plan);
+  CtcEngine engine(model, {.graphs = false});
+  return recorder.record([&] { engine.logits(std::span(&samples, 1)); });
 }
 
 // Only the last scene is kept, since its calls hold a whole engine's memory.
@@ -49,15 +72,10 @@ const std::vector<Call>& calls_of(const Scene& scene) {
   static std::vector<Call> calls;
   if (std::exchange(last, scene) == scene) return calls;
   calls.clear();
-  const Whisper model = load(scene.precision, recorder);
   std::vector<float> samples;
   for (const auto& clip : built_in_speech()) samples.insert(samples.end(), clip.begin(), clip.end());
-  const Request request{.window = {.samples = std::span(samples).first(scene.seconds * kWhisperSampleRate)},
-                        .prompt = model.config.tokens.prompt("en", Task::kTranscribe),
-                        .decoding = {.min_length = 2 * kPosition, .beams = scene.beams}};
-  Engine engine(model, {.slots = std::max<int64_t>(scene.slots, 1), .graphs = false, .beams = scene.beams});
-  while (engine.has_room()) calls = recorder.record([&] { engine.admit(request); });
-  for (int64_t i = 0; scene.slots > 0 && i < kPosition; ++i) calls = recorder.record([&] { engine.step(); });
+  samples.resize(scene.seconds * kWhisperSampleRate);
+  calls = (scene.wav2vec2 ? wav2vec2_calls : whisper_calls)(recorder, scene, samples);
   return calls;
 }
 
@@ -115,7 +133,13 @@ void add_scenes() {
                                             "store_cross"};
   const std::vector<std::string> step = {"all",          "plan_rows", "linear", "self_attention", "cross_attention",
                                          "choose_tokens"};
+  const std::vector<std::string> wav2vec2 = {"all",        "waveform_conv", "position_conv",
+                                             "layer_norm", "linear",        "encoder_attention"};
   for (const std::string precision : {"auto", "bf16", "fp32"}) {
+    for (const int64_t seconds : {5, 30}) {
+      add(fmt::format("wav2vec2_{}s", seconds), {.precision = precision, .seconds = seconds, .wav2vec2 = true},
+          wav2vec2);
+    }
     add("encoder_5s", {precision, 5}, encoder);
     add("encoder_30s", {precision, 30}, encoder);
     for (int64_t slots = 1; slots <= 32; slots *= 2) add(fmt::format("step_{}", slots), {precision, 5, slots}, step);

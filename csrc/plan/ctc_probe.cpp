@@ -4,10 +4,18 @@
 #include <ATen/ops/cat.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace ws {
 namespace {
+
+// The shares of the products' work that may stay in 16 bits, tried in turn.
+constexpr std::array kSparedShares = {0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8};
+
+// Each product is tried alone, on this much of the first few clips.
+constexpr size_t kExcerpts = 4;
+constexpr size_t kExcerptSamples = 2 * kWhisperSampleRate;
 
 // `exact`, with the products of `quantized` that `plan` quantises.
 Wav2Vec2 assemble(Wav2Vec2 exact, Wav2Vec2Weights quantized, const Plan& plan) {
@@ -17,6 +25,50 @@ Wav2Vec2 assemble(Wav2Vec2 exact, Wav2Vec2Weights quantized, const Plan& plan) {
     ++i;
   }
   return {exact.config, exact, exact.ops, plan};
+}
+
+struct Product {
+  std::string name;
+  double share = 0;  // of all products' work
+  double harm = 0;   // the divergence when it alone is quantised
+};
+
+// Those that do the most harm for the work that they save come first.
+std::vector<Product> rank_products(const Wav2Vec2& exact, Wav2Vec2Weights quantized, const Speech& speech,
+                                   const std::function<void()>& tick) {
+  std::vector<std::span<const float>> excerpts;
+  for (const std::vector<float>& clip : speech) {
+    if (excerpts.size() == kExcerpts || exact.config.frames(std::ssize(clip)) == 0) continue;
+    const size_t length = std::min(kExcerptSamples, clip.size());
+    excerpts.push_back(std::span(clip).subspan((clip.size() - length) / 2, length));
+  }
+  const CtcJudge judge(exact, excerpts);
+  const std::vector<int64_t> lengths = exact.config.lengths(exact.config.frames(kExcerptSamples));
+
+  std::vector<Product> products;
+  double total = 0;
+  for (size_t i = 0; const auto& [name, twin] : quantized.products()) {
+    Wav2Vec2 trial = exact;
+    *trial.products()[i].second = *twin;
+    // The convolutions come first, from the second on. All others have a row for each frame.
+    const int64_t rows = lengths[std::min(i++ + 2, lengths.size() - 1)];
+    products.push_back({name, static_cast<double>(rows * twin->inputs * twin->outputs), judge.divergence(trial)});
+    total += products.back().share;
+    tick();
+  }
+  for (Product& product : products) product.share /= total;
+  std::ranges::stable_sort(products, std::greater(), [](const Product& p) { return p.harm / p.share; });
+  return products;
+}
+
+// `plan` without as many of the products, in their order, as fit in `share`.
+Plan sparing(Plan plan, const std::vector<Product>& products, double share) {
+  for (const Product& product : products) {
+    if (product.share > share) continue;
+    share -= product.share;
+    plan.unquantized.insert(product.name);
+  }
+  return plan;
 }
 
 }  // namespace
@@ -41,12 +93,29 @@ double CtcJudge::divergence(const Wav2Vec2& model) const {
 
 CheckedPlan probe(const Wav2Vec2& exact, const Wav2Vec2& quantized, const Speech& speech,
                   const std::function<void(int64_t, int64_t)>& progress, double limit) {
-  progress(0, 1);
+  constexpr int64_t kPass = 8;  // in the progress, all of the speech against the excerpts
+  int64_t done = 0;
+  int64_t expected = 2 * kPass;
+  progress(done, expected);
   const CtcJudge judge(exact, {speech.begin(), speech.end()});
-  const double divergence = judge.divergence(assemble(exact, quantized, quantized.plan));
-  if (divergence > limit) return {.plan = exact.plan};
-  return {.plan = quantized.plan,
-          .divergence = {{Padding::kSilence, divergence}, {Padding::kZeroFeatures, divergence}}};
+  progress(done += kPass, expected);
+  CheckedPlan checked{.plan = exact.plan};
+  // Adopts the plan if it passes.
+  const auto passes = [&](const Plan& plan) {
+    const double divergence = judge.divergence(assemble(exact, quantized, plan));
+    progress(done += kPass, expected);
+    if (divergence > limit) return false;
+    checked = {plan, {{Padding::kSilence, divergence}, {Padding::kZeroFeatures, divergence}}};
+    return true;
+  };
+  if (passes(quantized.plan)) return checked;
+
+  expected += std::ssize(Wav2Vec2Weights(quantized).products()) + kPass * std::ssize(kSparedShares);
+  const auto products = rank_products(exact, quantized, speech, [&] { progress(++done, expected); });
+  for (const double share : kSparedShares) {
+    if (passes(sparing(quantized.plan, products, share))) break;
+  }
+  return checked;
 }
 
 }  // namespace ws
