@@ -14,3 +14,6 @@ add_executable(whisper_static main.cpp transcribe/command.cpp transcribe/console
 target_link_libraries(whisper_static
   PRIVATE ws_doctor ws_output ws_terminal ws_text ws_transcribe ws_work_list CLI11::CLI11 fmt::fmt)
 target_compile_definitions(whisper_static PRIVATE WS_VERSION="${PROJECT_VERSION}")
+
+target_sources(whisper_static PRIVATE convert.cpp)
+target_link_libraries(whisper_static PRIVATE ws_convert ws_datasets ws_resolve)

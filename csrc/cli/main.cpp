@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "csrc/cli/convert.h"
 #include "csrc/cli/doctor.h"
 #include "csrc/cli/transcribe/command.h"
 
@@ -18,6 +19,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", WS_VERSION);
   app.require_subcommand(1);
   app.add_subcommand("transcribe", "Turn audio and video files into text and subtitles")->disabled();
+  ws::cli::add_convert(app);
   app.add_subcommand("doctor", "Report what this machine can run, and the remedy for what it cannot")->callback([] {
     ws::run_doctor(std::cout);
   });

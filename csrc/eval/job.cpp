@@ -2,13 +2,14 @@
 
 #include <fmt/ranges.h>
 
-#include "csrc/measure/child_process.h"
 #include "csrc/eval/loaded_model.h"
-#include "csrc/measure/output_file.h"
 #include "csrc/hub/resolve.h"
+#include "csrc/measure/child_process.h"
+#include "csrc/measure/output_file.h"
 #include "csrc/text/languages.h"
 #include "graphs/host_limits.h"
 #include "models/checkpoint.h"
+#include "models/converted.h"
 
 namespace ws {
 namespace {
@@ -133,6 +134,10 @@ Job::Job(EvalOptions options_in) : options(std::move(options_in)) {
   model_folder = resolve_model(options.model);
   config = WhisperConfig::load(model_folder);
   const Checkpoint whole_files(model_folder);
+  if (options.baseline && converted::is_folder(model_folder)) {
+    notes.emplace_back(
+        "The baseline's weights are restored from int8, so it has the original's speed but not its accuracy.");
+  }
   if (exists(model_folder / "normalizer.json")) spelling_file = model_folder / "normalizer.json";
   for (const std::string& locale : dataset->clip_locales()) config.tokens.prompt(language_for(locale), options.task);
 

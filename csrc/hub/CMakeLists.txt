@@ -12,4 +12,4 @@ ws_library(ws_hub
 # Apart from the rest, because it reads .pt files with LibTorch.
 ws_library(ws_resolve
   SOURCES linked_folder.cpp resolve.cpp
-  PRIVATE ws_hub ws_models fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE ws_hub ws_manifest ws_models fmt::fmt nlohmann_json::nlohmann_json)

@@ -7,8 +7,10 @@
 #include <ranges>
 #include <stdexcept>
 
+#include "csrc/convert/manifest.h"
 #include "csrc/hub/hub.h"
 #include "csrc/hub/linked_folder.h"
+#include "models/converted.h"
 #include "models/json_file.h"
 #include "models/token_ids.h"
 #include "models/weight_files.h"
@@ -121,6 +123,10 @@ fs::path resolve_model(const std::string& name, const fs::path& model_dir) {
     const fs::path file =
         (model_dir.empty() ? user_cache_folder() / "whisper" : model_dir) / fmt::format("{}.pt", known->file);
     return is_regular_file(file) ? folder_of_openai_file(file, repo, model_dir) : fetch_model(repo, model_dir);
+  }
+  if (converted::is_folder(name)) {
+    converted::verify(name);
+    return name;
   }
   if (fs::is_regular_file(name) && !name.ends_with(".safetensors")) return folder_of_openai_file(name, "", model_dir);
   if (name.find('/') == std::string::npos && !fs::exists(name)) {

@@ -10,7 +10,7 @@ namespace ws {
 // for openai-whisper's own downloads, and takes ours.
 //
 // A .pt file or a bare training checkpoint has no tokenizer. It gets a folder of links in the user's cache, with the
-// tokenizer of the OpenAI model whose vocabulary is as large.
+// tokenizer of the OpenAI model whose vocabulary is as large. A converted folder is verified.
 std::filesystem::path resolve_model(const std::string& name, const std::filesystem::path& model_dir = {});
 
 }  // namespace ws

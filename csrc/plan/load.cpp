@@ -4,11 +4,13 @@
 
 #include "csrc/engine/options.h"
 #include "csrc/plan/cache.h"
+#include "csrc/plan/converted_plan.h"
 #include "csrc/plan/judge.h"
 #include "csrc/plan/probe.h"
 #include "csrc/terminal/progress.h"
 #include "kernels/self_check.h"
 #include "models/checkpoint.h"
+#include "models/converted.h"
 #include "models/json_file.h"
 
 namespace ws {
@@ -24,6 +26,9 @@ constexpr size_t kFewestClips = 12;
 
 // Of a few values that training moves, through adapters too.
 std::string fingerprint(const fs::path& model_folder, const WhisperConfig& config) {
+  if (converted::is_folder(model_folder)) {  // has that of its original
+    return parse_json_file(model_folder / converted::kPlan, plan_from_json).checkpoint;
+  }
   const Checkpoint checkpoint(model_folder);
   std::string bytes;
   for (const std::string stack : {"model.encoder.", "model.decoder."}) {
@@ -41,7 +46,8 @@ CheckedPlan read_plan_file(const fs::path& file, const fs::path& model_folder, c
   return parse_json_file(file, [&](const nlohmann::json& json) {
     try {
       CheckedPlan checked = plan_from_json(json.contains("plan") ? json["plan"] : json);
-      if (!checked.checkpoint.empty() && checked.checkpoint != fingerprint(model_folder, config)) {
+      const std::string named = std::exchange(checked.checkpoint, fingerprint(model_folder, config));
+      if (!named.empty() && named != checked.checkpoint) {
         throw std::runtime_error("the plan was made for another checkpoint");
       }
       check_plan(checked.plan, config);
@@ -97,11 +103,17 @@ CheckedPlan run_probe(const fs::path& model_folder, Ops& ops, DeviceKind device,
 
 CheckedPlan choose_plan(const fs::path& model_folder, DeviceKind device, int threads, const PlanOptions& options) {
   const bool thin = options.thin_padding.value_or(!options.precision);
+  std::optional<CheckedPlan> stored;
+  if (converted::is_folder(model_folder)) {
+    stored = read_plan_file(model_folder / converted::kPlan, model_folder, WhisperConfig::load(model_folder));
+    if (options.file.empty()) return converted_plan(*stored, options);
+  }
   if (!options.file.empty()) {
     if (options.precision || options.thin_padding || !options.calibration.empty()) {
       throw std::runtime_error("a plan settles the precision and the padding: give neither, and no calibration");
     }
     CheckedPlan checked = read_plan_file(options.file, model_folder, WhisperConfig::load(model_folder));
+    if (stored) check_suits_converted(checked.plan, stored->plan);
     check_precision(device, checked.plan.precision);
     return checked;
   }
@@ -129,7 +141,8 @@ CheckedPlan choose_plan(const fs::path& model_folder, DeviceKind device, int thr
 }
 
 Whisper load_model(const fs::path& model_folder, Ops& ops, const Plan& plan) {
-  if (!is_quantized(plan.precision)) return Whisper::load(model_folder, ops, plan);
+  if (!is_quantized(plan.precision) || converted::is_folder(model_folder))
+    return Whisper::load(model_folder, ops, plan);
   const ModelCache cache(model_folder, user_cache_dir());
   WhisperConfig config = WhisperConfig::load(model_folder);
   if (std::optional<WhisperWeights> weights = cache.read_weights(config, ops, plan)) {

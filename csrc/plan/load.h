@@ -24,7 +24,7 @@ struct PlanOptions {
 CheckedPlan choose_plan(const std::filesystem::path& model_folder, DeviceKind device, int threads,
                         const PlanOptions& options);
 
-// As Whisper::load, but quantised weights come from the cache, or go there.
+// As Whisper::load, but quantised weights come from the cache, or go there. A converted folder needs none.
 Whisper load_model(const std::filesystem::path& model_folder, Ops& ops, const Plan& plan);
 
 }  // namespace ws

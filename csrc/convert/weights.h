@@ -1,0 +1,13 @@
+// The weights of a converted folder: each tensor that the model reads, in no more bits than it keeps.
+#pragma once
+
+#include <filesystem>
+
+#include "models/plan.h"
+
+namespace ws::converted {
+
+// `plan` is in int8. The bytes depend on nothing but it and the checkpoint.
+void write_weights(const std::filesystem::path& file, const std::filesystem::path& model_folder, const Plan& plan);
+
+}  // namespace ws::converted
