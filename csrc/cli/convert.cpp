@@ -11,6 +11,7 @@
 #include "csrc/output/atomic_folder.h"
 #include "csrc/text/vocabulary.h"
 #include "graphs/host_limits.h"
+#include "models/family.h"
 
 namespace ws::cli {
 namespace {
@@ -56,8 +57,7 @@ void convert(const ConvertOptions& options) {
   const DeviceKind device = choose_device(options.device).device;
   const PlanOptions wanted = plan_options(options);
   const fs::path model_folder = resolve_model(options.model, options.model_dir);
-  static_cast<void>(WhisperConfig::load(model_folder));
-  read_vocabulary(model_folder);  // a damaged one must not be stored
+  if (family_of(model_folder) == Family::kWhisper) read_vocabulary(model_folder);  // a damaged one must not be stored
   const CheckedPlan checked =
       converted::choose_int8_plan(model_folder, device, options.threads.value_or(usable_cores()), wanted);
   const uintmax_t bytes = write_atomically(options.output, model_folder, checked);

@@ -7,6 +7,8 @@
 #include "csrc/output/atomic_file.h"
 #include "kernels/backend.h"
 #include "models/checkpoint.h"
+#include "models/family.h"
+#include "models/wav2vec2.h"
 #include "models/whisper.h"
 
 namespace ws::converted {
@@ -74,9 +76,13 @@ void write_weights(const fs::path& file, const fs::path& model_folder, const Pla
   const Checkpoint checkpoint(model_folder);
   const Backend backend({.precision = plan.precision});
   Tensors stored;
-  static_cast<void>(
-      Whisper(WhisperConfig::load(model_folder), storing(checkpoint.source(), stored), *backend.ops, plan));
-  drop_repeated_table(stored);
+  const TensorSource source = storing(checkpoint.source(), stored);
+  if (family_of(model_folder) == Family::kWav2Vec2) {
+    static_cast<void>(Wav2Vec2(Wav2Vec2Config::load(model_folder), source, *backend.ops, plan));
+  } else {
+    static_cast<void>(Whisper(WhisperConfig::load(model_folder), source, *backend.ops, plan));
+    drop_repeated_table(stored);
+  }
   write_safetensors(file, stored);
 }
 
