@@ -33,15 +33,16 @@ class WhisperPacker : public LayerPacker {
 // In int8 the embeddings are restored from the rounded table, so that a converted folder needs it only once.
 void pack_tokens(Whisper& model, const Packer& pack, const TensorSource& source) {
   const std::array shape = {model.config.vocabulary, model.config.width};
+  const std::string table = "model.decoder.embed_tokens.weight";
   const std::string own = std::string(kVocabulary) + ".weight";
   const bool tied = !source(own, shape, true, pack.precision(kVocabulary)).defined();
   if (pack.precision(kVocabulary) == Precision::kInt8) {
-    const Int8Matrix rounded = pack.read_int8(kTokenTable, shape);
+    const Int8Matrix rounded = pack.read_int8(table, shape);
     model.token_embeddings = rounded.restore(model.activation_dtype).to(model.ops.device());
     model.vocabulary = (tied ? rounded : pack.read_int8(own, shape)).pack(model.ops, {});
   } else {
-    model.token_embeddings = pack.copy(kTokenTable, shape, pack.float_precision());
-    model.vocabulary = pack.product(kVocabulary, {tied ? kTokenTable : own}, shape, {});
+    model.token_embeddings = pack.copy(table, shape, pack.float_precision());
+    model.vocabulary = pack.product(kVocabulary, {tied ? table : own}, shape, {});
   }
 }
 

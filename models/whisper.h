@@ -11,7 +11,6 @@ namespace ws {
 
 // The product that makes the logits. Where a plan has it in int8, the token embeddings are rounded likewise.
 inline constexpr const char* kVocabulary = "proj_out";
-inline constexpr const char* kTokenTable = "model.decoder.embed_tokens.weight";
 
 struct WhisperWeights {
   struct EncoderLayer {

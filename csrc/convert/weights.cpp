@@ -60,11 +60,12 @@ TensorSource storing(TensorSource original, Tensors& stored) {
 
 // torch.save writes a tied table under both of its names.
 void drop_repeated_table(Tensors& stored) {
-  const std::string own = std::string(kVocabulary) + ".weight";
+  const std::string table = "model.decoder.embed_tokens.weight";
+  const std::string own = "proj_out.weight";
   const auto repeats = [&](const std::string& copy, const std::string& first) {
     return !stored.contains(copy) || stored[copy].equal(stored.at(first));
   };
-  if (!repeats(own, kTokenTable) || !repeats(scales_name(own), scales_name(kTokenTable))) return;
+  if (!repeats(own, table) || !repeats(scales_name(own), scales_name(table))) return;
   stored.erase(own);
   stored.erase(scales_name(own));
 }

@@ -115,7 +115,7 @@ TEST_F(FolderTest, AProjectionIsStoredOnlyIfItIsNotTheTable) {
   for (const bool spared : {false, true}) {
     if (spared) checked_.plan.unquantized.insert(kVocabulary);
     for (const bool own : {false, true}) {
-      tensors_["proj_out.weight"] = tensors_[kTokenTable].mul(own ? 2 : 1);  // in int8, only the scales differ
+      tensors_["proj_out.weight"] = tensors_["model.decoder.embed_tokens.weight"].mul(own ? 2 : 1);
       convert();
       EXPECT_EQ(Checkpoint(folder_.path()).contains("proj_out.weight"), own);
       expect_same_as_original(*backend_.ops);
