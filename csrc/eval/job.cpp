@@ -55,7 +55,7 @@ std::shared_ptr<const Dataset> open_calibration(const Job& job) {
   if (name.empty()) return nullptr;
   if (name == job.options.dataset.name) return job.dataset;
   try {
-    return open_dataset({.name = name});
+    return open_audio({.name = name});
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(std::string("--calibrate: ") + error.what());
   }

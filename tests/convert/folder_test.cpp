@@ -9,6 +9,7 @@
 #include "models/converted.h"
 #include "tests/support/files.h"
 #include "tests/support/safetensors.h"
+#include "tests/support/toy_wav2vec2.h"
 #include "tests/support/toy_whisper.h"
 
 namespace ws {
@@ -190,6 +191,23 @@ TEST_F(FolderTest, OptionsMayChangeThePaddingButNoPrecision) {
   EXPECT_THAT([&] { pinned({.plan = padded, .checkpoint = "ff"}); }, fails_with("another checkpoint"));
   EXPECT_THAT([&] { pinned({.plan = Precision::kInt8}); }, fails_with("other layers unquantized needs the original"));
   EXPECT_THAT([&] { pinned({.plan = Precision::kBf16}); }, fails_with("--plan for bf16 needs the original"));
+}
+
+TEST(Wav2Vec2FolderTest, GivesTheOriginalsLogitsToTheBit) {
+  const test::TempDir original;
+  const test::TempDir folder;
+  const Backend backend({});
+  CheckedPlan checked{.plan = Precision::kInt8};
+  checked.plan.unquantized = {"encoder.layers.1.attention.qkv_proj"};
+  auto toy = test::ToyWav2Vec2::like(false);
+  const auto logits = [](const Wav2Vec2& model) { return test::logits_of(model, {test::toy_samples(3000)}, {})[0]; };
+  const at::Tensor expected = logits(toy.model(*backend.ops, checked.plan));
+  original.write("config.json", test::kToyWav2Vec2Config);
+  original.write("model.safetensors", test::safetensors(toy.tensors));
+
+  converted::write_folder(folder.path(), original.path(), checked);
+  const Plan stored = choose_plan(resolve_model(folder.path()), DeviceKind::kCpu, 1, {}).plan;
+  EXPECT_TRUE(logits(load_wav2vec2(folder.path(), *backend.ops, stored)).equal(expected));
 }
 
 TEST(AtomicFolderTest, AppearsWholeAndReplacesNothing) {
