@@ -19,6 +19,7 @@ struct Clip {
   std::string locale;  // May be empty.
   // 16 kHz mono samples; throws if the audio is unreadable. Outlives its reader and runs on any thread.
   std::function<std::vector<float>()> load;
+  bool is_whole_file = false;  // Whether that is all of the file at audio_filepath.
 };
 
 class ClipReader {
@@ -69,11 +70,17 @@ class Dataset {
   // The same, but with only its first `count` clips.
   Dataset first(int64_t count) const;
 
+  // At most `count` clips, evenly spaced, since neighbours are often alike.
+  std::vector<Clip> spread(int64_t count) const;
+
  private:
   Contents contents_;
 };
 
 // Checks every row that will be used, but opens no audio. Throws std::runtime_error, also for an empty data set.
 std::unique_ptr<Dataset> open_dataset(const DatasetOptions& options);
+
+// For work that needs no reference text: it also takes one audio or video file, or a folder of them.
+std::unique_ptr<Dataset> open_audio(const DatasetOptions& options);
 
 }  // namespace ws

@@ -9,6 +9,7 @@
 #include "csrc/text/languages.h"
 #include "graphs/host_limits.h"
 #include "models/checkpoint.h"
+#include "models/converted.h"
 
 namespace ws {
 namespace {
@@ -54,7 +55,7 @@ std::shared_ptr<const Dataset> open_calibration(const Job& job) {
   if (name.empty()) return nullptr;
   if (name == job.options.dataset.name) return job.dataset;
   try {
-    return open_dataset({.name = name});
+    return open_audio({.name = name});
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(std::string("--calibrate: ") + error.what());
   }
@@ -133,6 +134,10 @@ Job::Job(EvalOptions options_in) : options(std::move(options_in)) {
   model_folder = resolve_model(options.model);
   config = WhisperConfig::load(model_folder);
   const Checkpoint whole_files(model_folder);
+  if (options.baseline && converted::is_folder(model_folder)) {
+    notes.emplace_back(
+        "The baseline's weights are restored from int8, so it has the original's speed but not its accuracy.");
+  }
   if (exists(model_folder / "normalizer.json")) spelling_file = model_folder / "normalizer.json";
   for (const std::string& locale : dataset->clip_locales()) config.tokens.prompt(language_for(locale), options.task);
 
