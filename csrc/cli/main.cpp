@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "csrc/cli/align.h"
+#include "csrc/cli/convert.h"
 #include "csrc/cli/doctor.h"
 #include "csrc/cli/serve.h"
 #include "csrc/cli/transcribe/command.h"
@@ -28,6 +29,7 @@ int run(int argc, char** argv) {
   app.add_subcommand("serve", "Answer OpenAI's audio API over HTTP")->disabled();
   app.add_subcommand("tune", "Find the settings with the highest throughput under a latency limit")->disabled();
   app.add_subcommand("align", "Time an existing transcript, for subtitles")->disabled();
+  ws::cli::add_convert(app);
   app.add_subcommand("doctor", "Report what this machine can run, and the remedy for what it cannot")->callback([] {
     ws::run_doctor(std::cout);
   });

@@ -10,6 +10,7 @@
 #include "csrc/transcribe/ctc_transcription.h"
 #include "graphs/host_limits.h"
 #include "models/checkpoint.h"
+#include "models/converted.h"
 
 namespace ws {
 namespace {
@@ -159,6 +160,10 @@ Job::Job(EvalOptions options_in) : options(std::move(options_in)) {
     settle_whisper(*this);
   }
   const Checkpoint whole_files(model_folder);
+  if (options.baseline && converted::is_folder(model_folder)) {
+    notes.emplace_back(
+        "The baseline's weights are restored from int8, so it has the original's speed but not its accuracy.");
+  }
   if (exists(model_folder / "normalizer.json")) spelling_file = model_folder / "normalizer.json";
   if (stored) {
     stored->check_clips(*dataset);

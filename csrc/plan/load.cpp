@@ -4,12 +4,14 @@
 
 #include "csrc/engine/options.h"
 #include "csrc/plan/cache.h"
+#include "csrc/plan/converted_plan.h"
 #include "csrc/plan/ctc_probe.h"
 #include "csrc/plan/judge.h"
 #include "csrc/plan/probe.h"
 #include "csrc/terminal/progress.h"
 #include "kernels/self_check.h"
 #include "models/checkpoint.h"
+#include "models/converted.h"
 #include "models/family.h"
 #include "models/json_file.h"
 
@@ -27,6 +29,9 @@ constexpr size_t kFewestClips = 12;
 // Of a few values that training moves, through adapters too: a norm's bias and a square matrix, for each stack.
 std::string fingerprint(const fs::path& model_folder, int64_t width, std::initializer_list<std::string> stacks,
                         const char* attention) {
+  if (converted::is_folder(model_folder)) {  // has that of its original
+    return parse_json_file(model_folder / converted::kPlan, plan_from_json).checkpoint;
+  }
   const Checkpoint checkpoint(model_folder);
   std::string bytes;
   for (const std::string& stack : stacks) {
@@ -53,7 +58,8 @@ CheckedPlan read_plan_file(const fs::path& file, const fs::path& model_folder, c
   return parse_json_file(file, [&](const nlohmann::json& json) {
     try {
       CheckedPlan checked = plan_from_json(json.contains("plan") ? json["plan"] : json);
-      if (!checked.checkpoint.empty() && checked.checkpoint != fingerprint(model_folder, config)) {
+      const std::string named = std::exchange(checked.checkpoint, fingerprint(model_folder, config));
+      if (!named.empty() && named != checked.checkpoint) {
         throw std::runtime_error("the plan was made for another checkpoint");
       }
       check_plan(checked.plan, config);
@@ -133,7 +139,7 @@ CheckedPlan run_ctc_probe(const fs::path& model_folder, Ops& ops, DeviceKind dev
 
 template <class Model>
 Model load_through_cache(const fs::path& model_folder, Ops& ops, const Plan& plan) {
-  if (!is_quantized(plan.precision)) return Model::load(model_folder, ops, plan);
+  if (!is_quantized(plan.precision) || converted::is_folder(model_folder)) return Model::load(model_folder, ops, plan);
   const ModelCache cache(model_folder, user_cache_dir());
   auto config = decltype(Model::config)::load(model_folder);
   if (auto weights = cache.read_weights(config, ops, plan)) return {std::move(config), std::move(*weights), ops, plan};
@@ -148,15 +154,22 @@ CheckedPlan choose_plan(const fs::path& model_folder, DeviceKind device, int thr
   const bool ctc = family_of(model_folder) == Family::kWav2Vec2;
   const bool thin = options.thin_padding.value_or(!options.precision && !ctc);
   if (ctc && thin) throw std::runtime_error("wav2vec2 has no padding to thin");
+  const auto read_plan = [&](const fs::path& file) {
+    return ctc ? read_plan_file(file, model_folder, Wav2Vec2Config::load(model_folder))
+               : read_plan_file(file, model_folder, WhisperConfig::load(model_folder));
+  };
+  std::optional<CheckedPlan> stored;
+  if (converted::is_folder(model_folder)) stored = read_plan(model_folder / converted::kPlan);
   if (!options.file.empty()) {
     if (options.precision || options.thin_padding || !options.calibration.empty()) {
       throw std::runtime_error("a plan settles the precision and the padding: give neither, and no calibration");
     }
-    CheckedPlan checked = ctc ? read_plan_file(options.file, model_folder, Wav2Vec2Config::load(model_folder))
-                              : read_plan_file(options.file, model_folder, WhisperConfig::load(model_folder));
+    CheckedPlan checked = read_plan(options.file);
+    if (stored) check_suits_converted(checked.plan, stored->plan);
     check_precision(device, checked.plan.precision);
     return checked;
   }
+  if (stored) return converted_plan(*stored, options);
   if (options.precision && !thin) {
     if (!options.calibration.empty()) {
       throw std::runtime_error("there is nothing to calibrate with a named precision and the full padding");
