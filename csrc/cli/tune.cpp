@@ -79,7 +79,7 @@ int run_tune(const std::vector<std::string>& arguments) {
   tune::Options options{.goal = {.most_threads = usable_cores()}};
   declare_options(app, options);
   try {
-    app.parse({arguments.rbegin(), arguments.rend()});
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   }

@@ -13,11 +13,11 @@ inline void parse_with_config(CLI::App& app, const std::vector<std::string>& arg
                                   ->group("Execution")
                                   ->expected(1)
                                   ->option_text("FILE");
-  app.parse({arguments.rbegin(), arguments.rend()});
+  app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   if (config->empty()) return;
   std::vector<std::string> all = config_arguments(config->as<std::string>());
   all.insert(all.end(), arguments.begin(), arguments.end());
-  app.parse({all.rbegin(), all.rend()});
+  app.parse(std::vector(all.rbegin(), all.rend()));
 }
 
 }  // namespace ws::cli

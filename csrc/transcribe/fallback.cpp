@@ -11,6 +11,12 @@ namespace {
 // The pass for word times needs positions for a prompt and an end token around the text.
 constexpr int64_t kAlignmentOverhead = 5;
 
+// large-v3-turbo gives about 1e-10 to speech and noise alike.
+constexpr double kNeverSaysNoSpeech = 1e-7;
+constexpr int64_t kMostInventedTokens = 8;
+constexpr double kDoubtful = -0.2;  // mean log-probabilities
+constexpr double kGuessed = -1.5;
+
 }  // namespace
 
 Fallback::Fallback(const Settings& settings, std::vector<int32_t> prompt, int64_t first_frame)
@@ -52,12 +58,24 @@ bool Fallback::accept(const Result& result) {
   return chosen_.passed || attempts_ == std::ssize(options_.temperature);
 }
 
+// What large-v3-turbo makes of a knock or a tune: a few doubtful words, said to last the whole window, or a lone token.
+bool Fallback::is_invented() const {
+  const WhisperConfig& config = settings_.model.config;
+  const std::vector<int32_t>& tokens = chosen_.tokens;
+  const int64_t count = std::ranges::count_if(tokens, [&](int32_t token) { return token < config.tokens.end; });
+  if (count == 0 || count > kMostInventedTokens || std::ssize(tokens) != count + 2) return false;
+  const bool fills_window = tokens.back() - tokens.front() >= config.audio_frames - 1;
+  return chosen_.avg_logprob < (fills_window ? kDoubtful : kGuessed) || (count == 1 && !chosen_.passed);
+}
+
 bool Fallback::is_silence() const {
+  if (!options_.no_speech_threshold) return false;
   const std::string text = settings_.model.tokenizer.decode(chosen_.tokens);
-  if (options_.no_speech_threshold && !chosen_.passed && text.find_first_not_of(" .,!?-") == std::string::npos)
-    return true;
+  const bool is_punctuation = text.find_first_not_of(" .,!?-") == std::string::npos;
+  if (no_speech_prob_ < kNeverSaysNoSpeech) return is_punctuation || is_invented();
+  if (is_punctuation && !chosen_.passed) return true;
   const bool probable = options_.logprob_threshold && chosen_.avg_logprob > *options_.logprob_threshold;
-  return options_.no_speech_threshold && no_speech_prob_ > *options_.no_speech_threshold && !probable;
+  return no_speech_prob_ > *options_.no_speech_threshold && !probable;
 }
 
 }  // namespace ws

@@ -26,10 +26,12 @@ class Fallback {
   // The attempt that passed; if none did, the likeliest, preferring those that do not repeat themselves.
   const Attempt& chosen() const { return chosen_; }
   double no_speech_prob() const { return no_speech_prob_; }
-  // By the no-speech probability, or because all that came of every attempt is punctuation.
+  // By the no-speech probability, or because what came of the attempts is no speech.
   bool is_silence() const;
 
  private:
+  bool is_invented() const;
+
   const Settings& settings_;
   const api::TranscribeOptions& options_;
   std::vector<int32_t> prompt_;

@@ -24,6 +24,12 @@ int checked_threads(int wanted) {
   throw std::runtime_error(fmt::format("the number of threads must be from 0 to {}, not {}", kMostThreads, wanted));
 }
 
+// By name, since a fine-tune of it has the same config and may have learnt to translate.
+bool is_openai_turbo(const std::string& model) {
+  return model == "turbo" || model == "large-v3-turbo" || model == "openai/whisper-large-v3-turbo" ||
+         model.ends_with("large-v3-turbo.pt");
+}
+
 PlanOptions plan_options(const api::ModelOptions& options) {
   PlanOptions plan{.file = options.plan};
   if (const auto* named = std::ranges::find(kPrecisionNames, options.precision); named != kPrecisionNames.end()) {
@@ -89,7 +95,9 @@ Runtime::Runtime(const api::ModelOptions& options) : threads_(checked_threads(op
                                                      : kSlots;
   check_options(config, engine_options(options, config, device, most_slots));
   auto text_side = std::async(std::launch::async, [&] {
-    return ModelInfo(config, Tokenizer(folder), options.max_beams, options.word_timestamps);
+    ModelInfo info(config, Tokenizer(folder), options.max_beams, options.word_timestamps);
+    info.can_translate = !is_openai_turbo(options.model);
+    return info;
   });
 
   const CheckedPlan checked = choose_plan(folder, device, threads_, wanted);

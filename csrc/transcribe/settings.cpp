@@ -94,6 +94,9 @@ std::vector<int32_t> Settings::task_tokens(const std::string& spoken, bool times
 
 void Settings::settle_language(const api::Language& wanted) {
   const SpecialTokens& special = model.config.tokens;
+  require(task != Task::kTranslate || model.can_translate,
+          "large-v3-turbo was not trained to translate, and would answer in the spoken language; use small, medium or "
+          "large");
   script = wanted.script;
   if (!wanted.name.empty()) language = language_code(wanted.name);
   special.prompt(language, task);

@@ -16,6 +16,7 @@ struct ModelInfo {
   Tokenizer tokenizer;
   int max_beams;
   bool can_align;
+  bool can_translate = true;
   std::vector<int32_t> non_speech;  // tokens that start annotations such as "[music]" or "♪"
 };
 

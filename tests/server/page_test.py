@@ -82,9 +82,9 @@ class Page(unittest.TestCase):
         self.assertIn("Please remember", self.element("text").text)
 
     def test_a_files_name_stays_text(self):
-        self.browser.execute_script(DROP, list(b"no sound here"), "<b id=bold>.mp3")
-        self.wait_for_status("<b id=bold>.mp3: not audio")
-        self.assertEqual(self.browser.find_elements("id", "bold"), [])
+        self.browser.execute_script(DROP, list(b"no sound here"), "<marquee>.mp3")
+        self.wait_for_status("<marquee>.mp3: not audio")
+        self.assertEqual(self.browser.find_elements("tag name", "marquee"), [])
 
     def test_a_recording_is_sent(self):
         self.element("record").click()

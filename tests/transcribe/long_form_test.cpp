@@ -29,6 +29,7 @@ Result saying(const std::string& text, double end = 30, double mean_log_prob = -
   result.tokens = tiny().tokenizer.encode(text);
   result.tokens.insert(result.tokens.begin(), at(0));
   result.tokens.push_back(at(end));
+  result.no_speech_prob = 0.01F;
   result.log_prob = mean_log_prob * static_cast<double>(result.tokens.size() + 1);
   return result;
 }
@@ -121,6 +122,29 @@ TEST(LongForm, SkipsWhatTheModelTakesForSilenceWithoutRetrying) {
 TEST(LongForm, DropsImprobablePunctuation) {
   EXPECT_TRUE(
       Scripted(api::Samples{babble(5)}, {.temperature = {0}}, in_turn({saying(" .", 5, -1.2)})).segments.empty());
+}
+
+// The answers are large-v3-turbo's, to noises and to scraps of speech.
+TEST(LongForm, KnowsInventionsOfAModelThatNeverSaysNoSpeech) {
+  const auto keeps = [](Result result, float no_speech_prob = 1e-10F) {
+    result.no_speech_prob = no_speech_prob;
+    return !Scripted(api::Samples{babble(10)}, {.temperature = {0}}, in_turn({result})).segments.empty();
+  };
+  EXPECT_FALSE(keeps(saying(" Thank you.", 29.98, -0.26)));
+  EXPECT_FALSE(keeps(saying(" you", 2, -1.09)));
+  EXPECT_FALSE(keeps(saying(" .", 10, -0.93)));
+  EXPECT_FALSE(keeps(saying("塗っていきます", 3, -1.77)));
+  EXPECT_TRUE(keeps(saying(" Thank you.", 29.98, -0.26), 0.01F));
+  EXPECT_TRUE(keeps(saying(" Serve with...", 18, -0.87)));
+  EXPECT_TRUE(keeps(saying(" the JIP", 2, -1.07)));
+}
+
+TEST(Settings, RefuseTranslationWhereTheModelWouldTranscribeInstead) {
+  const std::filesystem::path folder = model_dir("openai/whisper-tiny");
+  ModelInfo model(WhisperConfig::load(folder), Tokenizer(folder), 1, false);
+  model.can_translate = false;
+  EXPECT_THAT([&] { Settings(api::TranscribeOptions{.task = api::Task::kTranslate}, model); },
+              testing::ThrowsMessage<api::Error>(HasSubstr("not trained to translate")));
 }
 
 TEST(LongForm, LeavesRoomForTextBehindAnyPromptAndHotwords) {

@@ -66,7 +66,7 @@ TEST(Search, FindsTheBestOfEachKnobAndARateThatHolds) {
         seed);
     ASSERT_TRUE(run.winner);
     const auto& [trial, outcome] = *run.winner;
-    EXPECT_EQ(trial.setting, (Setting{4, 16, 2}));
+    EXPECT_THAT(trial.setting, testing::AnyOf(Setting{4, 16, 2}, Setting{4, 8, 2}));  // which are as good
     EXPECT_EQ(trial.kind, Kind::kConfirmation);
     EXPECT_LE(outcome.rate, run.highest_rate(trial.setting));
     EXPECT_GE(outcome.rate, 0.75 * run.highest_rate(trial.setting));
@@ -111,7 +111,8 @@ TEST(Search, StartsFromTheDevicesUsualEncoderBatch) {
   goal.usual_encoder_batch_size = 8;
   for (const int best : {2, 16}) {
     const Simulation run(goal, [=](const Setting& setting) {
-      return 400 * near(setting.encoder_batch_size, best) * near(setting.batch_size, 32);
+      return 400 * near(setting.encoder_batch_size, best) * (setting.batch_size == 1 ? 2 : 1) *
+             (setting.batch_size == 32 ? 1 : 0.4);
     });
     EXPECT_EQ(run.winner.value().trial.setting.encoder_batch_size, best);
   }
