@@ -43,7 +43,8 @@ class Tune(unittest.TestCase):
         report = self.report()
         self.assertEqual(report["winner"], report["trials"][-1])
         self.assertEqual((report["winner"]["kind"], report["winner"]["requests"]), ("confirmation", 100))
-        self.assertEqual(len({trial["process_threads"] for trial in report["trials"][1:]}), 1)
+        for figure, slack in ("process_threads", 3), ("peak_memory_mb", 20):  # readers start as they are needed
+            self.assertLessEqual(report["winner"][figure], report["trials"][1][figure] + slack)
         self.assertIn("<circle", (self.folder / "report/chart.html").read_text())
 
         config = self.folder / "tuned.json"
