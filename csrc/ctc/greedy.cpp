@@ -9,7 +9,7 @@ namespace ws::ctc {
 void Greedy::add(Logits logits) {
   const int32_t token = best_token(logits);
   if (alphabet_.is_letter(token)) {
-    if (token != last_) add_letter(token);
+    if (alphabet_.letter(token) != alphabet_.letter(last_)) add_letter(token);
     word_.end = frame_ + 1;
     word_.probability += probability(logits, token);
     ++letter_frames_;
