@@ -8,8 +8,9 @@ target_compile_options(ws_cuda_host_kernels PRIVATE
   -O1 -g1 -include tests/cuda_host/shim.h -fno-strict-aliasing -Wno-unknown-pragmas
   -fsanitize=address,alignment,bool,bounds -fno-sanitize-address-use-after-scope -fno-sanitize-recover=all)
 
-add_executable(cuda_host_test host_ops.cpp host_subjects.cpp instructions.cpp machine.cpp shim_test.cpp whisper_test.cpp)
-target_link_libraries(cuda_host_test PRIVATE ws_cuda_host_kernels ws_cuda_ops ws_op_suite ws_models ws_audio ws_hub
+add_executable(cuda_host_test host_ops.cpp host_subjects.cpp instructions.cpp machine.cpp shim_test.cpp
+                              wav2vec2_test.cpp whisper_test.cpp)
+target_link_libraries(cuda_host_test PRIVATE ws_cuda_host_kernels ws_cuda_ops ws_op_suite ws_engine ws_audio ws_hub
                                              ws_text GTest::gmock GTest::gtest_main)
 target_link_options(cuda_host_test PRIVATE -fsanitize=address,undefined)
 target_compile_definitions(cuda_host_test PRIVATE WS_SOURCE_DIR="${WS_ROOT}")

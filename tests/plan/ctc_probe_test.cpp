@@ -1,0 +1,90 @@
+#include "csrc/plan/ctc_probe.h"
+
+#include <gmock/gmock.h>
+
+#include "csrc/plan/load.h"
+#include "tests/support/environment.h"
+#include "tests/support/files.h"
+#include "tests/support/safetensors.h"
+#include "tests/support/toy_wav2vec2.h"
+
+namespace ws::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+class CtcProbeTest : public ::testing::Test {
+ protected:
+  CtcProbeTest() {
+    environment_.set("XDG_CACHE_HOME", cache_.path());
+    toy_.model(*backend_.ops, Precision::kFp32);
+    folder_.write("config.json", kToyWav2Vec2Config);
+    folder_.write("model.safetensors", safetensors(toy_.tensors));
+  }
+
+  Wav2Vec2 model(const Plan& plan) { return toy_.model(*backend_.ops, plan); }
+  CheckedPlan run(double limit) {
+    const auto progress = [](int64_t done, int64_t expected) { EXPECT_LE(done, expected); };
+    return probe(model(Precision::kBf16), model(Precision::kInt8), speech_, progress, limit);
+  }
+  CheckedPlan choose(const PlanOptions& options) { return choose_plan(folder_.path(), DeviceKind::kCpu, 1, options); }
+
+  Backend backend_{{}};
+  ToyWav2Vec2 toy_ = ToyWav2Vec2::like(false);
+  Speech speech_ = {toy_samples(9000), {}, toy_samples(14000)};
+  TempDir folder_;
+  TempDir cache_;
+  ScopedEnvironment environment_;
+};
+
+TEST_F(CtcProbeTest, QuantisesAllOrNothingAtTheExtremes) {
+  EXPECT_EQ(run(1).plan, Plan(Precision::kInt8));
+  EXPECT_EQ(run(0).plan, Plan(Precision::kBf16));
+}
+
+TEST_F(CtcProbeTest, SparesTheProductThatQuantisationHarms) {
+  const double limit = 4 * run(1).divergence.at(Padding::kSilence);
+  // A huge weight on an input that is always 0 changes nothing but the size of int8's steps.
+  const std::string mlp = "encoder.layers.1.feed_forward.";
+  toy_.tensors.at("wav2vec2." + mlp + "intermediate_dense.bias")[0].fill_(-50);
+  toy_.tensors.at("wav2vec2." + mlp + "output_dense.weight").select(1, 0).fill_(300);
+
+  const CheckedPlan checked = run(limit);
+  EXPECT_EQ(checked.plan.precision, Precision::kInt8);
+  EXPECT_TRUE(checked.plan.unquantized.contains(mlp + "output_dense"));
+  EXPECT_LE(checked.plan.unquantized.size(), 3);
+  const CtcJudge judge(model(Precision::kBf16), {speech_.begin(), speech_.end()});
+  EXPECT_EQ(judge.divergence(model(checked.plan)), checked.divergence.at(Padding::kSilence));
+  EXPECT_LE(checked.divergence.at(Padding::kSilence), limit);
+}
+
+TEST_F(CtcProbeTest, KeepsThePlanAndThePackedWeights) {
+  const PlanOptions options{.calibration = Speech(12, toy_samples(2000))};
+  const CheckedPlan checked = choose(options);
+  ASSERT_EQ(checked.plan.precision, Precision::kInt8);
+  EXPECT_THAT(describe(checked, {}), ::testing::StartsWith("int8, KL 0.00"));
+  ::testing::internal::CaptureStderr();
+  EXPECT_EQ(choose(options).plan, checked.plan);
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
+
+  const at::Tensor expected = logits_of(model(checked.plan), speech_, {})[0];
+  for (int load = 0; load < 2; ++load) {
+    EXPECT_TRUE(logits_of(load_wav2vec2(folder_.path(), *backend_.ops, checked.plan), speech_, {})[0].equal(expected));
+  }
+}
+
+TEST_F(CtcProbeTest, TakesAPlanFileOnlyIfItSuitsTheModel) {
+  CheckedPlan pinned{.plan = Precision::kInt8};
+  const auto read = [&] { return choose({.file = cache_.write("plan.json", plan_to_json(pinned).dump())}); };
+  pinned.plan.unquantized = {"feature_extractor.conv_layers.1.conv"};
+  EXPECT_EQ(read().plan, pinned.plan);
+  pinned.plan.thinning[Padding::kSilence] = {.spread = 1};
+  EXPECT_THAT(read, ThrowsMessage<std::runtime_error>(HasSubstr("no padding to thin")));
+  pinned.plan.unquantized = {"encoder.layers.0.fc1"};
+  EXPECT_THAT(read, ThrowsMessage<std::runtime_error>(HasSubstr("no layer 'encoder.layers.0.fc1'")));
+  EXPECT_THAT([&] { choose({.thin_padding = true}); }, ThrowsMessage<std::runtime_error>(HasSubstr("no padding")));
+}
+
+}  // namespace
+}  // namespace ws::test
