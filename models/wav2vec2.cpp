@@ -50,10 +50,12 @@ class Wav2Vec2Packer : public LayerPacker {
   // With the norms that have its name.
   Wav2Vec2::Layer layer(size_t index) const {
     const std::string name = layer_name(index);
-    return {{norm(name + "layer_norm"), projections(name + "attention", "qkv"),
-             linear(name + "attention.out_proj", width_, width_)},
-            {norm(name + "final_layer_norm"), linear(name + "feed_forward.intermediate_dense", config_.hidden, width_),
-             linear(name + "feed_forward.output_dense", width_, config_.hidden)}};
+    return {{norm(name + "layer_norm"),
+             {projections(name + "attention", "qkv")},
+             {linear(name + "attention.out_proj", width_, width_)}},
+            {norm(name + "final_layer_norm"),
+             {linear(name + "feed_forward.intermediate_dense", config_.hidden, width_)},
+             {linear(name + "feed_forward.output_dense", width_, config_.hidden)}}};
   }
 
  private:
@@ -77,8 +79,8 @@ Wav2Vec2Weights::Wav2Vec2Weights(const Wav2Vec2Config& config)
       convolution_norms(config.convolutions.size()),
       layers(config.layers) {}
 
-std::vector<std::pair<std::string, Weight*>> Wav2Vec2Weights::products() {
-  std::vector<std::pair<std::string, Weight*>> all;
+std::vector<std::pair<std::string, Wav2Vec2Weights::Product*>> Wav2Vec2Weights::products() {
+  std::vector<std::pair<std::string, Product*>> all;
   for (size_t i = 0; i < convolutions.size(); ++i) all.emplace_back(convolution_name(i + 1) + "conv", &convolutions[i]);
   all.emplace_back(kProjection, &projection);
   for (size_t i = 0; i < layers.size(); ++i) {
@@ -114,22 +116,22 @@ Wav2Vec2::Wav2Vec2(const Wav2Vec2Config& config_in, const TensorSource& source, 
 
   waveform_filters = pack.waveform_filters();
   for (size_t i = 0; i < config.convolutions.size(); ++i) {
-    if (i > 0) convolutions[i - 1] = pack.convolution(i);
+    if (i > 0) convolutions[i - 1] = {pack.convolution(i)};
     if (i > 0 && config.group_norm) continue;
     convolution_norms[i] = pack.norm(convolution_name(i) + "layer_norm", config.convolutions[i].channels);
   }
   const int64_t channels = config.convolutions.back().channels;
-  feature_norm = pack.norm("feature_projection.layer_norm", channels);
-  projection = pack.linear(kProjection, config.width, channels);
+  projection = {pack.linear(kProjection, config.width, channels), pack.norm("feature_projection.layer_norm", channels)};
   positions = pack.positions(source);
 
   // In a post-norm model the encoder's own norm comes first, and each of the others one block later.
   final_norm = pack.norm("encoder.layer_norm");
   for (size_t i = 0; i < layers.size(); ++i) {
     layers[i] = pack.layer(i);
-    if (config.pre_norm) continue;
-    std::swap(final_norm, layers[i].attention.norm);
-    std::swap(final_norm, layers[i].mlp.norm);
+    for (Block* block : {&layers[i].attention, &layers[i].mlp}) {
+      if (!config.pre_norm) std::swap(final_norm, block->norm);
+      block->in.input = block->norm;
+    }
   }
 }
 

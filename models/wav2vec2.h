@@ -10,18 +10,27 @@
 namespace ws {
 
 struct Wav2Vec2Weights {
+  // `input` is what Fusion::norm takes for it, if anything: the model's norm, or a balanced one (csrc/plan/balance.h).
+  struct Product : Weight {
+    Norm input;
+  };
+
   // Of the right lengths, and empty.
   explicit Wav2Vec2Weights(const Wav2Vec2Config& config);
 
   at::Tensor waveform_filters;          // of the first convolution, as Ops::waveform_conv takes them
-  std::vector<Weight> convolutions;     // the others, as products over overlapping rows
+  std::vector<Product> convolutions;    // the others, as products over overlapping rows
   std::vector<Norm> convolution_norms;  // after each of them all; with group norm, only the first is defined
 
-  Norm feature_norm;
-  Weight projection;
+  Product projection;
   Weight positions;
 
-  // A block holds the norm that comes before it. In a post-norm model, that is the one which ends the block before.
+  // x += out(f(in(norm(x)))). A post-norm block has the norm that ends the one before it, and also keeps norm(x) as x.
+  struct Block {
+    Norm norm;
+    Product in;
+    Product out;
+  };
   struct Layer {
     Block attention;
     Block mlp;
@@ -31,7 +40,7 @@ struct Wav2Vec2Weights {
   Weight head;
 
   // The products that a plan can quantise, by the names that it knows them by, in the order of the model.
-  std::vector<std::pair<std::string, Weight*>> products();
+  std::vector<std::pair<std::string, Product*>> products();
 };
 
 struct Wav2Vec2 : Wav2Vec2Weights {

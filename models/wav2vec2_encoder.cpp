@@ -1,7 +1,5 @@
 #include "models/wav2vec2_encoder.h"
 
-#include <utility>
-
 #include "kernels/reference/reference_ops.h"
 
 namespace ws {
@@ -44,22 +42,24 @@ void Wav2Vec2Encoder::forward(const PassShape& shape) const {
                     .max_frames = shape.max_frames,
                     .whole = shape.whole};
   const Activations a = activations_.first(shape.rows);
-  const auto attend = [&](const at::Tensor& out, const at::Tensor& qkv) {
-    fused_attention_ ? ops.encoder_attention(out, qkv, clips)
-                     : unfused_encoder_attention(ops.stream(), out, qkv, clips);
+  const auto enter = [&](const Wav2Vec2::Block& block, bool gelu) {
+    at::Tensor wide = a.project(ops, block.in, {.norm = block.in.input, .gelu = gelu, .live_rows = live_rows_});
+    if (!model_.config.pre_norm) ops.layer_norm(a.x, {.norm = block.norm, .live_rows = live_rows_});
+    return wide;
   };
-  // Post-norm differs only in that the residual stream keeps what the norm makes of it.
-  const auto enter = [&](Block block) {
-    if (!model_.config.pre_norm) ops.layer_norm(a.x, {.norm = std::exchange(block.norm, {}), .live_rows = live_rows_});
-    return block;
+  const auto leave = [&](const Wav2Vec2::Block& block, const at::Tensor& y) {
+    ops.linear(a.x, y, block.out, {.norm = block.out.input, .residual = true, .live_rows = live_rows_});
   };
 
   ops.linear(a.x, features_.narrow(0, 0, shape.rows), model_.projection,
-             {.norm = model_.feature_norm, .live_rows = live_rows_});
+             {.norm = model_.projection.input, .live_rows = live_rows_});
   ops.position_conv(a.x, model_.positions, clips);
   for (const Wav2Vec2::Layer& layer : model_.layers) {
-    a.attention(ops, enter(layer.attention), live_rows_, attend);
-    a.mlp(ops, enter(layer.mlp), live_rows_);
+    const at::Tensor qkv = enter(layer.attention, false);
+    fused_attention_ ? ops.encoder_attention(a.attended, qkv, clips)
+                     : unfused_encoder_attention(ops.stream(), a.attended, qkv, clips);
+    leave(layer.attention, a.attended);
+    leave(layer.mlp, enter(layer.mlp, true));
   }
   ops.linear(logits_.narrow(0, 0, shape.rows), a.x, model_.head, {.norm = model_.final_norm, .live_rows = live_rows_});
 }

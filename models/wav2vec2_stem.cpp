@@ -96,8 +96,9 @@ void Wav2Vec2Stem::convolve(int64_t frames) const {
       ops.waveform_conv(out, samples_, filters_, stride, config.group_norm);
     } else {
       const at::Tensor& x = outputs_[i - 1];
-      ops.linear(out, x.as_strided({out.size(0), taps * x.size(1)}, {stride * x.size(1), 1}),
-                 model_.convolutions[i - 1], {.gelu = config.group_norm});
+      const Wav2Vec2::Product& filters = model_.convolutions[i - 1];
+      ops.linear(out, x.as_strided({out.size(0), taps * x.size(1)}, {stride * x.size(1), 1}), filters,
+                 {.norm = filters.input, .gelu = config.group_norm});
     }
     if (!config.group_norm) ops.layer_norm(out, {.norm = model_.convolution_norms[i], .gelu = true});
   }

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Raise it when the order or the meaning of an entry's tensors changes.
-constexpr int kCacheFormat = 3;
+constexpr int kCacheFormat = 4;
 
 void add_tensors(std::vector<at::Tensor*>& all, Weight& weight) {
   all.insert(all.end(), {&weight.values, &weight.bias, &weight.scales, &weight.sums, &weight.fp32_bias});
@@ -68,8 +68,8 @@ struct ModelCache::Contents {
   }
 
   explicit Contents(Wav2Vec2Weights& model) : tensors{&model.waveform_filters} {
-    add(model.positions, model.head, model.feature_norm, model.final_norm);
-    for (const auto& [product, weight] : model.products()) add(*weight);
+    add(model.positions, model.head, model.final_norm);
+    for (const auto& [name, product] : model.products()) add(static_cast<Weight&>(*product), product->input);
     for (Norm& norm : model.convolution_norms) add(norm);
     for (auto& layer : model.layers) add(layer.attention.norm, layer.mlp.norm);
   }

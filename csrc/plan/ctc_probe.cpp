@@ -56,7 +56,13 @@ std::vector<Product> rank_products(const Wav2Vec2& exact, Wav2Vec2Weights quanti
     total += products.back().share;
     tick();
   }
-  for (Product& product : products) product.share /= total;
+  // Any change at all makes later layers round differently, so the usual harm is not the product's own.
+  std::ranges::stable_sort(products, {}, &Product::harm);
+  const double usual = products[products.size() / 4].harm;
+  for (Product& product : products) {
+    product.share /= total;
+    product.harm -= usual;
+  }
   std::ranges::stable_sort(products, std::greater(), [](const Product& p) { return p.harm / p.share; });
   return products;
 }

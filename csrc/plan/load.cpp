@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include "csrc/engine/options.h"
+#include "csrc/plan/balance.h"
 #include "csrc/plan/cache.h"
 #include "csrc/plan/converted_plan.h"
 #include "csrc/plan/ctc_probe.h"
 #include "csrc/plan/judge.h"
 #include "csrc/plan/probe.h"
 #include "csrc/terminal/progress.h"
+#include "graphs/cpu_stream.h"
+#include "kernels/reference/reference_ops.h"
 #include "kernels/self_check.h"
 #include "models/checkpoint.h"
 #include "models/converted.h"
@@ -120,17 +123,26 @@ CheckedPlan run_probe(const fs::path& model_folder, Ops& ops, DeviceKind device,
   return checked;
 }
 
+// Always on the built-in speech, so that the weights depend on the plan alone.
+Wav2Vec2 quantize(const fs::path& model_folder, Wav2Vec2 exact, const Plan& plan) {
+  CpuStream stream(1);
+  ReferenceOps plain_ops(stream, at::kCPU);
+  return quantize_balanced(std::move(exact), Wav2Vec2::load(model_folder, plain_ops, Precision::kFp32), plan,
+                           built_in_speech());
+}
+
 CheckedPlan run_ctc_probe(const fs::path& model_folder, Ops& ops, DeviceKind device, const PlanOptions& options) {
   const Wav2Vec2Config config = Wav2Vec2Config::load(model_folder);
   CheckedPlan checked;
   if (rotates(config.width) && rotates(config.hidden) &&
       std::ranges::all_of(config.convolutions, rotates, &Wav2Vec2Config::Convolution::channels)) {
     const Precision exact_precision = ops.float_precision(Precision::kInt8);
-    check_memory(memory_needed(config, exact_precision, {}, device) + memory_needed(config, Precision::kInt8, {}),
+    check_memory(memory_needed(config, exact_precision, {}, device) + memory_needed(config, Precision::kInt8, {}) +
+                     (device == DeviceKind::kCpu ? memory_needed(config, Precision::kFp32, {}) : 0),
                  device);
     const auto progress = announce_probe();
     const Wav2Vec2 exact = Wav2Vec2::load(model_folder, ops, exact_precision);
-    checked = probe(exact, Wav2Vec2::load(model_folder, ops, Precision::kInt8), probe_speech(options), progress);
+    checked = probe(exact, quantize(model_folder, exact, Precision::kInt8), probe_speech(options), progress);
   }
   checked.checkpoint = fingerprint(model_folder, config);
   if (!is_quantized(checked.plan.precision)) checked.plan.precision = default_precision(device);
@@ -138,12 +150,12 @@ CheckedPlan run_ctc_probe(const fs::path& model_folder, Ops& ops, DeviceKind dev
 }
 
 template <class Model>
-Model load_through_cache(const fs::path& model_folder, Ops& ops, const Plan& plan) {
+Model load_through_cache(const fs::path& model_folder, Ops& ops, const Plan& plan, const auto& quantized) {
   if (!is_quantized(plan.precision) || converted::is_folder(model_folder)) return Model::load(model_folder, ops, plan);
   const ModelCache cache(model_folder, user_cache_dir());
   auto config = decltype(Model::config)::load(model_folder);
   if (auto weights = cache.read_weights(config, ops, plan)) return {std::move(config), std::move(*weights), ops, plan};
-  Model model = Model::load(model_folder, ops, plan);
+  Model model = quantized();
   cache.write_weights(model);
   return model;
 }
@@ -195,11 +207,13 @@ CheckedPlan choose_plan(const fs::path& model_folder, DeviceKind device, int thr
 }
 
 Whisper load_model(const fs::path& model_folder, Ops& ops, const Plan& plan) {
-  return load_through_cache<Whisper>(model_folder, ops, plan);
+  return load_through_cache<Whisper>(model_folder, ops, plan, [&] { return Whisper::load(model_folder, ops, plan); });
 }
 
 Wav2Vec2 load_wav2vec2(const fs::path& model_folder, Ops& ops, const Plan& plan) {
-  return load_through_cache<Wav2Vec2>(model_folder, ops, plan);
+  return load_through_cache<Wav2Vec2>(model_folder, ops, plan, [&] {
+    return quantize(model_folder, Wav2Vec2::load(model_folder, ops, ops.float_precision(plan.precision)), plan);
+  });
 }
 
 }  // namespace ws

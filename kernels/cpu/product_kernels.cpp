@@ -103,6 +103,10 @@ HWY_NOINLINE void prepare_rows(const PrepareArgs args, Range rows) {
       write_operands(args, r, plain, scratch);
       continue;
     }
+    if (args.bias == nullptr) {
+      write_operands(args, r, [&](int64_t i) HWY_ATTR { return plain(i) * load(args.gain + i); }, scratch);
+      continue;
+    }
     const float* wide = scratch;
     if constexpr (std::is_same_v<T, float>) {
       wide = row;
@@ -169,6 +173,9 @@ HWY_INLINE void finish_tile(const ProductArgs args, const Sum<T>* sums, Range ro
   }
 }
 
+// For a last panel that is a quarter empty, as each group of wav2vec2's positional convolution is.
+constexpr int kNarrowVectors = kTileVectors * 3 / 4;
+
 // A column of tiles keeps its panel in the second-level cache. If it has enough tiles, some of them prefetch the next
 // panel, a line a word. Otherwise the first one streams, prefetching a little ahead of itself.
 template <class T, class Out, bool kGelu>
@@ -192,7 +199,10 @@ HWY_NOINLINE void multiply_block(const ProductArgs& args, Range rows, Range stri
         }
       }
       const T* x = args.x.row<T>(r);
-      if (tile == 0 && (tiles < kFewestToShare || column == strips.begin * kStrip)) {
+      if (end - column <= kNarrowVectors * kLanes && tile > 0 && count == kTileRows<T>) {
+        // The first tile has filled the sums that this one leaves out.
+        multiply_rows<kTileRows<T>, 0, T, kNarrowVectors>(x, args.x.stride, w, args.words, sums, kTileColumns, nullptr);
+      } else if (tile == 0 && (tiles < kFewestToShare || column == strips.begin * kStrip)) {
         multiply_tile<kPanelLines>(count, x, args.x.stride, w, args.words, sums, w + kStreamAhead);
       } else {
         const bool prefetches = shares < kPanelLines && tile >= shares * spacing;

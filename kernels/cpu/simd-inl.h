@@ -147,7 +147,8 @@ HWY_INLINE void round_to_int8(const float* from, float scale, int8_t* to, int64_
   const hn::ScalableTag<int16_t> shorts;
   const hn::ScalableTag<int8_t> bytes;
   const auto offset = hn::Set(bytes, offset_to_unsigned ? int8_t{-128} : int8_t{0});
-  const auto rounded = [&](int64_t i) HWY_ATTR { return hn::NearestInt(load(from + i) * inverse); };
+  const auto rounded = [&](int64_t i) HWY_ATTR
+      __attribute__((always_inline)) { return hn::NearestInt(load(from + i) * inverse); };
   for (int64_t i = 0; i < count; i += 4 * kLanes) {
     const auto low = hn::OrderedDemote2To(shorts, rounded(i), rounded(i + kLanes));
     const auto high = hn::OrderedDemote2To(shorts, rounded(i + 2 * kLanes), rounded(i + 3 * kLanes));

@@ -93,20 +93,20 @@ inline constexpr int kLineWords = kCacheLine / sizeof(uint32_t);
 inline constexpr int kPanelLines = (kTileColumns + kLineWords - 1) / kLineWords;  // for each word of input
 
 // out[kRows][kTileColumns] = x[kRows][words] times the panel `w` of a packed matrix (kernels.h). Each word of input
-// also prefetches kLines lines, from `ahead` on.
-template <int kRows, int kLines, class T>
+// also prefetches kLines lines, from `ahead` on. With fewer kVectors, the last columns are left out.
+template <int kRows, int kLines, class T, int kVectors = kTileVectors>
 HWY_NOINLINE void multiply_rows(const T* x, int64_t x_stride, const uint32_t* w, int64_t words, Sum<T>* out,
                                 int64_t out_stride, const uint32_t* ahead) {
   const hn::ScalableTag<Sum<T>> d;
-  hn::Vec<decltype(d)> sums[kRows][kTileVectors];
+  hn::Vec<decltype(d)> sums[kRows][kVectors];
 #pragma GCC unroll 24
-  for (int i = 0; i < kRows * kTileVectors; ++i) sums[i / kTileVectors][i % kTileVectors] = hn::Zero(d);
+  for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(d);
 
   int64_t word = 0;
   do {
-    Ints weights[kTileVectors];
+    Ints weights[kVectors];
 #pragma GCC unroll 4
-    for (int v = 0; v < kTileVectors; ++v) {
+    for (int v = 0; v < kVectors; ++v) {
       weights[v] = hn::LoadU(kI, reinterpret_cast<const int32_t*>(w + word * kTileColumns + v * kLanes));
     }
 #pragma GCC unroll 4
@@ -119,7 +119,7 @@ HWY_NOINLINE void multiply_rows(const T* x, int64_t x_stride, const uint32_t* w,
       std::memcpy(&bits, x + r * x_stride + word * (sizeof(bits) / sizeof(T)), sizeof(bits));
       const Ints inputs = hn::Set(kI, bits);
 #pragma GCC unroll 4
-      for (int v = 0; v < kTileVectors; ++v) {
+      for (int v = 0; v < kVectors; ++v) {
         sums[r][v] = dot<T>(inputs, weights[v], sums[r][v]);
 #if HWY_ARCH_X86 && HWY_COMPILER_GCC_ACTUAL
         asm("" : "+v"(sums[r][v].raw));  // else GCC keeps each integer sum in two registers, and spills the tile
@@ -129,9 +129,8 @@ HWY_NOINLINE void multiply_rows(const T* x, int64_t x_stride, const uint32_t* w,
   } while (++word < words);
 
 #pragma GCC unroll 24
-  for (int i = 0; i < kRows * kTileVectors; ++i) {
-    hn::StoreU(sums[i / kTileVectors][i % kTileVectors], d,
-               out + i / kTileVectors * out_stride + i % kTileVectors * kLanes);
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    hn::StoreU(sums[i / kVectors][i % kVectors], d, out + i / kVectors * out_stride + i % kVectors * kLanes);
   }
 }
 

@@ -37,6 +37,14 @@ class BlockRow {
     });
   }
 
+  WS_DEVICE void scale(const float* gain) {
+    for_each_chunk([&](float (&chunk)[4], int column) {
+      const auto gains = load<4>(gain + column);
+#pragma unroll
+      for (int i = 0; i < 4; ++i) chunk[i] *= gains[i];
+    });
+  }
+
   // Writes the row as operands, and returns their scale.
   template <class T>
   WS_DEVICE float write_operands(T* to) {
@@ -96,7 +104,11 @@ class BlockRow {
 template <int kChunks, class T>
 WS_DEVICE float prepare_row(const Input& input, int row, T* operands) {
   BlockRow<kChunks> values(input.x, row, input.width);
-  if (input.gain != nullptr) values.normalize(input.gain, input.shift);
+  if (input.shift != nullptr) {
+    values.normalize(input.gain, input.shift);
+  } else if (input.gain != nullptr) {
+    values.scale(input.gain);
+  }
   return values.write_operands(operands);
 }
 

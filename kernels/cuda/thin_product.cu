@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(kThreads, std::is_same_v<T, F8>&& WS_ARCH < 89
   prefetch_column(first_column);
   if (blockIdx.x == 0) {
     prefetch(input.gain, input.width, thread_index(), kThreads);
-    prefetch(input.shift, input.width, thread_index(), kThreads);
+    if (input.shift != nullptr) prefetch(input.shift, input.width, thread_index(), kThreads);
   }
   await_previous_kernel();
 

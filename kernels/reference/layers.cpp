@@ -60,6 +60,7 @@ at::Tensor convolve(const at::Tensor& x, const Weight& filters, int64_t stride) 
 }
 
 at::Tensor normalized(const at::Tensor& x, const Norm& norm) {
+  if (!norm.bias.defined()) return x * norm.gain;
   return at::layer_norm(x.to(at::kFloat), {x.size(1)}, norm.gain, norm.bias, kNormEpsilon);
 }
 

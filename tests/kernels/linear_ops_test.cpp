@@ -39,6 +39,21 @@ TEST_P(OpTest, LinearFusesNormGeluAndResidual) {
   }
 }
 
+TEST_P(OpTest, LinearOnlyScalesByAGainWithoutABias) {
+  const at::Tensor matrix = at::randn({48, 256}) / 16;
+  const at::Tensor gain = at::rand({256}) * 4;
+  for (const int rows : {2, 33}) {
+    const at::Tensor x = (at::randn({rows, 256}) + 1).to(activation());
+    const auto [actual, twin] = both([&](Ops& ops) {
+      at::Tensor out = poisoned(ops, {rows, 48}, at::kFloat);
+      ops.linear(out, on(ops, x), ops.pack_linear(matrix, {}, precision()), {.norm = {on(ops, gain)}});
+      return out;
+    });
+    expect_close(actual, twin, product_tolerance());
+    expect_close(actual, at::linear(x * gain, matrix), 4 * product_tolerance());
+  }
+}
+
 TEST_P(OpTest, LinearTakesTheWidestLayers) {
   for (const auto& [rows, inputs] : {std::pair{1, 5120}, {4, 5120}, {5, 1280}, {5, 3072}, {2, 7680}}) {
     SCOPED_TRACE(c10::str(rows, " rows, ", inputs, " inputs"));
