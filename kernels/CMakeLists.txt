@@ -12,6 +12,9 @@ if(WS_FUSED_CPU)
             cpu/search_kernels.cpp cpu/self_attention_kernels.cpp
     PRIVATE hwy::hwy)
   target_compile_options(ws_cpu_kernels PRIVATE -O3 -ffp-contract=off)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(ws_cpu_kernels PRIVATE -fno-schedule-insns)  # else it hoists loads until the tile spills
+  endif()
 
   target_sources(ws_kernels PRIVATE cpu/attention_ops.cpp cpu/conv_ops.cpp cpu/linear_ops.cpp cpu/mel_ops.cpp
                                     cpu/search_ops.cpp)
