@@ -146,6 +146,9 @@ void Settings::settle(const api::TranscribeOptions& wanted) {
   decoding.length_penalty = wanted.length_penalty;
   initial_prompt = encode_prompt("the number of bytes in initial_prompt", wanted.initial_prompt, model.tokenizer);
   hotwords = encode_prompt("the number of bytes in hotwords", wanted.hotwords, model.tokenizer);
+  // As an open sentence, they make the model skip the speech up to where it hears the last of them.
+  if (!hotwords.empty() && !trimmed(wanted.hotwords).ends_with('.'))
+    hotwords.push_back(model.tokenizer.encode(".").at(0));
 }
 
 void Settings::settle(const api::GenerateOptions& wanted) {

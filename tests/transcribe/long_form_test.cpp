@@ -162,6 +162,13 @@ TEST(LongForm, LeavesRoomForTextBehindAnyPromptAndHotwords) {
   }
 }
 
+TEST(LongForm, EndsHotwordsAsASentence) {
+  for (const char* hotwords : {"Kyiv, Lviv", "Kyiv, Lviv. "}) {
+    const Scripted run(api::Samples{babble(5)}, {.hotwords = hotwords}, in_turn({saying(" One.")}));
+    EXPECT_EQ(context_of(run.requests.at(0)), " Kyiv, Lviv.");
+  }
+}
+
 TEST(LongForm, GoesBackForSpeechAtTheEdgeButNotForSilence) {
   const auto second_start = [](Sound sound) {
     return Scripted(api::Samples{std::move(sound)}, {}, in_turn({saying(" One.", 28), saying(" Two.", 5)}))
