@@ -12,7 +12,7 @@ ws_library(ws_work_list
 
 ws_library(ws_serving_commands
   SOURCES serve.cpp tune.cpp
-  PRIVATE ws_config ws_graphs ws_server ws_text ws_tune CLI11::CLI11 fmt::fmt)
+  PRIVATE ws_config ws_graphs ws_resolve ws_server ws_text ws_tune CLI11::CLI11 fmt::fmt)
 
 add_executable(whisper_static main.cpp transcribe/command.cpp transcribe/console.cpp transcribe/delivery.cpp)
 target_link_libraries(whisper_static

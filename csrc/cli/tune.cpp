@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include "csrc/cli/serving_options.h"
+#include "csrc/hub/resolve.h"
 #include "csrc/text/languages.h"
 #include "csrc/tune/tune.h"
 #include "graphs/host_limits.h"
@@ -61,9 +62,8 @@ void declare_options(CLI::App& app, tune::Options& options) {
 // The model, and of the rest only what was given, so that each command keeps its own defaults. Paths hold anywhere.
 nlohmann::ordered_json model_config(const CLI::App& app, const server::Serving& serving) {
   const whisper_static::ModelOptions& model = serving.model;
-  std::error_code missing;
   nlohmann::ordered_json config = {
-      {"model", fs::exists(model.model, missing) ? fs::absolute(model.model).string() : model.model}};
+      {"model", is_model_path(model.model) ? fs::absolute(model.model).string() : model.model}};
   if (app.count("--beam-size") > 0) config["beam_size"] = serving.beam_size;
   if (app.count("--device") > 0) config["device"] = model.device;
   if (app.count("--precision") > 0) config["precision"] = model.precision;

@@ -115,6 +115,11 @@ fs::path with_tokenizer(const fs::path& model, const fs::path& model_dir) {
 
 }  // namespace
 
+bool is_model_path(const std::string& name) {
+  std::error_code missing;
+  return std::ranges::count(kShortNames, name, &ShortName::name) == 0 && fs::exists(name, missing);
+}
+
 fs::path resolve_model(const std::string& name, const fs::path& model_dir) {
   if (const auto* known = std::ranges::find(kShortNames, name, &ShortName::name); known != std::end(kShortNames)) {
     const std::string repo = fmt::format("openai/whisper-{}", known->repo);

@@ -13,4 +13,7 @@ namespace ws {
 // tokenizer of the OpenAI model whose vocabulary is as large.
 std::filesystem::path resolve_model(const std::string& name, const std::filesystem::path& model_dir = {});
 
+// Whether resolve_model() takes it for a path. A short name wins over a folder of that name.
+bool is_model_path(const std::string& name);
+
 }  // namespace ws

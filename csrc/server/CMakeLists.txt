@@ -12,5 +12,5 @@ ws_library(ws_server
   SOURCES access.cpp connection.cpp form.cpp listener.cpp metrics.cpp replies.cpp request.cpp server.cpp ticket.cpp
           transcription_route.cpp "${CMAKE_CURRENT_BINARY_DIR}/page.cpp"
   PUBLIC ws_public
-  PRIVATE ws_graphs ws_output ws_text ws_transcribe httplib::httplib OpenSSL::Crypto fmt::fmt
+  PRIVATE ws_graphs ws_output ws_resolve ws_text ws_transcribe httplib::httplib OpenSSL::Crypto fmt::fmt
           nlohmann_json::nlohmann_json)

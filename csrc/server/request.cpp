@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "csrc/datasets/cells.h"
+#include "csrc/hub/resolve.h"
 #include "csrc/server/refusal.h"
 #include "csrc/text/languages.h"
 
@@ -69,9 +70,8 @@ void read_granularities(const Field& field, AudioRequest& request) {
 }  // namespace
 
 std::vector<std::string> model_names(const Serving& serving) {
-  const std::filesystem::path given = serving.model.model;
-  std::error_code missing;
-  return {"whisper-1", exists(given, missing) ? weakly_canonical(given).filename() : given};
+  const std::string& given = serving.model.model;
+  return {"whisper-1", is_model_path(given) ? std::filesystem::canonical(given).filename().string() : given};
 }
 
 void check_model(const std::string& name, const Serving& serving) {

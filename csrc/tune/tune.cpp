@@ -18,6 +18,8 @@ using Json = nlohmann::ordered_json;
 
 constexpr int64_t kMostClips = 100;
 constexpr int64_t kMostRowsRead = 10'000;
+// The confirmed rate is this much above the reported one. Late requests come in runs, so a percentile swings widely.
+constexpr double kHeadroom = 1.1;
 constexpr int64_t kTimedClips = 4;  // for the estimate
 
 std::vector<Clip> choose_clips(const Dataset& dataset) {
@@ -90,6 +92,7 @@ class Session {
     findings_.push_back(fmt::format("{} {}",
                                     winner_ ? "The best setting is" : "No setting meets the limit. The closest is",
                                     describe(goal_, *nearest)));
+    if (winner_) findings_.back() += fmt::format(" Plan for {:.2f} a second.", reported_rate());
     print(fmt::format("\n{}\n", findings_.back()));
     is_finished_ = true;
     save();
@@ -116,6 +119,8 @@ class Session {
     return outcome;
   }
 
+  double reported_rate() const { return winner_->outcome.rate / kHeadroom; }
+
   Json goal_json() const {
     return {{"max_latency_ms", goal_.max_latency_ms}, {"max_latency_percentile", goal_.percentile}};
   }
@@ -136,7 +141,7 @@ class Session {
     Json settings = options_.model_config;
     settings.update(to_json(winner_->trial.setting));
     Json measured = goal_json();
-    measured.update({{"requests_per_second", winner_->outcome.rate}, {"latency_ms", winner_->outcome.latency_ms}});
+    measured.update({{"requests_per_second", reported_rate()}, {"latency_ms", winner_->outcome.latency_ms}});
     const fs::path file = options_.output.empty() ? options_.report_dir / "config.json" : options_.output;
     write_json(file, make_config(settings, measured));
     print(fmt::format("Use it with: whisper_static serve --config {}\n", file.string()));

@@ -22,6 +22,7 @@ class Tune(unittest.TestCase):
         self.addCleanup(temporary.cleanup)
         self.folder = Path(temporary.name)
         (self.folder / "audio").mkdir()
+        (self.folder / "tiny").mkdir()  # which is not the model
         shutil.copy(DEMO[7], self.folder / "audio")
 
     def start(self, options):
@@ -48,7 +49,9 @@ class Tune(unittest.TestCase):
         self.assertIn("<circle", (self.folder / "report/chart.html").read_text())
 
         config = self.folder / "tuned.json"
-        self.assertEqual(json.loads(config.read_text())["measured"]["requests_per_second"], report["winner"]["rate"])
+        rate = json.loads(config.read_text())["measured"]["requests_per_second"]
+        self.assertAlmostEqual(rate * 1.1, report["winner"]["rate"])
+        self.assertIn(f"Plan for {rate:.2f} a second", output)
         with Server(PROGRAM, ["--config", str(config)]) as server:
             text = server.transcribe(form(DEMO[7].read_bytes()))
         command = [PROGRAM, "transcribe", DEMO[7], "--config", config, "-o", "-", "-f", "txt"]
