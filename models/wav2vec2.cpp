@@ -133,6 +133,15 @@ Wav2Vec2::Wav2Vec2(const Wav2Vec2Config& config_in, const TensorSource& source, 
       block->in.input = block->norm;
     }
   }
+
+  // What a balanced product has in place of its norm, or of none.
+  for (const auto& [name, product] : products()) {
+    for (const auto& [suffix, tensor] :
+         {std::pair(".input_gain", &product->input.gain), std::pair(".input_bias", &product->input.bias)}) {
+      const at::Tensor own = source("wav2vec2." + name + suffix, {product->inputs}, true, Precision::kFp32);
+      if (own.defined()) *tensor = own.to(ops.device(), at::kFloat, false, /*copy=*/true);
+    }
+  }
 }
 
 Wav2Vec2 Wav2Vec2::load(const std::filesystem::path& folder, Ops& ops, const Plan& plan) {

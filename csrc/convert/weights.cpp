@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "csrc/output/atomic_file.h"
+#include "csrc/plan/balance.h"
 #include "kernels/backend.h"
 #include "models/checkpoint.h"
 #include "models/family.h"
@@ -77,11 +78,13 @@ void write_weights(const fs::path& file, const fs::path& model_folder, const Pla
   const Checkpoint checkpoint(model_folder);
   const Backend backend({.precision = plan.precision});
   Tensors stored;
-  const TensorSource source = storing(checkpoint.source(), stored);
   if (family_of(model_folder) == Family::kWav2Vec2) {
-    static_cast<void>(Wav2Vec2(Wav2Vec2Config::load(model_folder), source, *backend.ops, plan));
+    const Wav2Vec2Config config = Wav2Vec2Config::load(model_folder);
+    static_cast<void>(
+        Wav2Vec2(config, storing(balanced(checkpoint, config, *backend.ops, plan), stored), *backend.ops, plan));
   } else {
-    static_cast<void>(Whisper(WhisperConfig::load(model_folder), source, *backend.ops, plan));
+    static_cast<void>(
+        Whisper(WhisperConfig::load(model_folder), storing(checkpoint.source(), stored), *backend.ops, plan));
     drop_repeated_table(stored);
   }
   write_safetensors(file, stored);

@@ -1,6 +1,7 @@
 #include "csrc/plan/balance.h"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/layer_norm.h>
 
 #include "csrc/engine/ctc_engine.h"
@@ -9,7 +10,7 @@
 namespace ws {
 namespace {
 
-constexpr size_t kMostSamples = 48000;  // of each clip
+constexpr size_t kMostSamples = 32000;  // of each clip
 
 // Sums each product's inputs, after their norm. Runs eagerly.
 class InputMeter final : public ForwardingOps {
@@ -50,39 +51,75 @@ at::Tensor sizes(const at::Tensor& squares) {
   return (positive + positive.median() / 4).sqrt();
 }
 
-Wav2Vec2::Product balance(Ops& ops, const Wav2Vec2::Product& plain, const InputMeter::Sums& sums, Precision precision,
-                          bool makes_keys) {
-  const bool has_norm = plain.input.gain.defined();
-  const at::Tensor matrix = plain.values.narrow(0, 0, plain.outputs);
-  const at::Tensor centre = sums.values.cpu() * (has_norm ? 1.0 / static_cast<double>(sums.rows) : 0.0);
-  at::Tensor scale = (sizes(matrix.square().sum(0)) / sizes(sums.squares.cpu() / sums.rows - centre.square())).sqrt();
-  scale = scale / scale.median();
+struct Changes {
+  std::map<std::string, at::Tensor> replaced;  // or added
+  std::map<std::string, at::Tensor> divisors;  // of matrices, which are too large to keep
+};
 
-  const at::Tensor bias = plain.bias.defined() ? plain.bias.addmv(matrix, centre) : matrix.mv(centre);
-  if (makes_keys) bias.chunk(3)[1].zero_();  // softmax cancels it, and centred keys lose less in 16 bits
-  const Norm& norm = plain.input;
-  return {ops.pack_linear(matrix / scale, bias, precision),
-          has_norm ? Norm{(norm.gain * scale).to(ops.device()), ((norm.bias - centre) * scale).to(ops.device())}
-                   : Norm{scale.to(ops.device())}};
+// `taps` is 0 unless the product is a convolution, which is stored as [outputs, channels, taps].
+void balance(const TensorSource& source, const std::string& name, const Wav2Vec2::Product& product, int64_t taps,
+             const InputMeter::Sums& sums, Changes& changes) {
+  const std::string prefix = "wav2vec2." + name;
+  std::vector<std::string> modules = {prefix};
+  if (const size_t joined = prefix.find("qkv_"); joined != std::string::npos) {
+    modules.clear();
+    for (const char* letter : {"q", "k", "v"}) modules.push_back(std::string(prefix).replace(joined, 3, letter));
+  }
+  const int64_t outputs = product.outputs / std::ssize(modules);
+  const auto read = [&](const std::string& tensor, at::IntArrayRef shape) {
+    return source(tensor, shape, false, Precision::kFp32).to(at::kFloat);
+  };
+  std::vector<at::Tensor> matrices;
+  for (const std::string& module : modules) {
+    matrices.push_back(taps == 0 ? read(module + ".weight", {outputs, product.inputs})
+                                 : read(module + ".weight", {outputs, product.inputs / taps, taps}).mT().flatten(1));
+  }
+
+  const Norm& norm = product.input;
+  const at::Tensor centre = sums.values.cpu() * (norm.gain.defined() ? 1.0 / static_cast<double>(sums.rows) : 0.0);
+  const at::Tensor spread = sizes(sums.squares.cpu() / sums.rows - centre.square());
+  const at::Tensor ratio = (sizes(at::cat(matrices).square().sum(0)) / spread).sqrt();
+  const at::Tensor scale = ratio / ratio.median();
+
+  changes.replaced[prefix + ".input_gain"] = norm.gain.defined() ? norm.gain.cpu() * scale : scale;
+  for (const std::string& module : modules) {
+    changes.divisors[module + ".weight"] = taps == 0 ? scale : scale.view({taps, -1}).t();
+  }
+  if (!norm.gain.defined()) return;
+  changes.replaced[prefix + ".input_bias"] = (norm.bias.cpu() - centre) * scale;
+  for (size_t i = 0; i < modules.size(); ++i) {
+    if (modules[i].ends_with("k_proj")) continue;  // keys get no bias
+    changes.replaced[modules[i] + ".bias"] = read(modules[i] + ".bias", {outputs}).addmv(matrices[i], centre);
+  }
 }
 
 }  // namespace
 
-Wav2Vec2 quantize_balanced(Wav2Vec2 exact, Wav2Vec2Weights plain, const Plan& plan, const Speech& speech) {
+TensorSource balanced(TensorSource original, Wav2Vec2 exact, const Plan& plan, const Speech& speech) {
   InputMeter meter(exact.ops);
   std::vector<std::span<const float>> clips;
   for (const std::vector<float>& clip : speech) clips.emplace_back(clip.data(), std::min(clip.size(), kMostSamples));
   const Wav2Vec2 watched(exact.config, exact, meter, exact.plan);
   CtcEngine(watched, {.max_samples = kMostSamples, .graphs = false}).logits(clips);
 
-  const auto sources = plain.products();
+  Changes changes;
+  const auto& convolutions = exact.config.convolutions;
   for (size_t i = 0; const auto& [name, product] : exact.products()) {
-    const Wav2Vec2::Product& source = *sources[i++].second;
-    if (!plan.quantizes(name)) continue;
-    *product = balance(exact.ops, source, meter.sums.at(product->values.data_ptr()), plan.precision,
-                       name.ends_with("qkv_proj"));
+    const int64_t taps = ++i < convolutions.size() ? convolutions[i].taps : 0;
+    if (plan.quantizes(name))
+      balance(original, name, *product, taps, meter.sums.at(product->values.data_ptr()), changes);
   }
-  return {exact.config, exact, exact.ops, plan};
+  return [original = std::move(original), changes](const std::string& name, at::IntArrayRef shape, bool optional,
+                                                   Precision held) {
+    if (changes.replaced.contains(name)) return changes.replaced.at(name);
+    if (!changes.divisors.contains(name)) return original(name, shape, optional, held);
+    return (original(name, shape, optional, Precision::kFp32) / changes.divisors.at(name)).contiguous();
+  };
+}
+
+TensorSource balanced(const Checkpoint& checkpoint, const Wav2Vec2Config& config, Ops& ops, const Plan& plan) {
+  return balanced(checkpoint.source(), {config, checkpoint.source(), ops, ops.float_precision(plan.precision)}, plan,
+                  built_in_speech());
 }
 
 }  // namespace ws

@@ -4,14 +4,13 @@
 #include <ATen/ops/cat.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace ws {
 namespace {
 
-// The shares of the products' work that may stay in 16 bits, tried in turn.
-constexpr std::array kSparedShares = {0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8};
+// Of the range in which the share of the products' work that must stay in 16 bits lies.
+constexpr int64_t kHalvings = 5;
 
 // Each product is tried alone, on this much of the first few clips.
 constexpr size_t kExcerpts = 4;
@@ -116,10 +115,13 @@ CheckedPlan probe(const Wav2Vec2& exact, const Wav2Vec2& quantized, const Speech
   };
   if (passes(quantized.plan)) return checked;
 
-  expected += std::ssize(Wav2Vec2Weights(quantized).products()) + kPass * std::ssize(kSparedShares);
+  expected += std::ssize(Wav2Vec2Weights(quantized).products()) + kPass * kHalvings;
   const auto products = rank_products(exact, quantized, speech, [&] { progress(++done, expected); });
-  for (const double share : kSparedShares) {
-    if (passes(sparing(quantized.plan, products, share))) break;
+  double failed = 0;
+  double passed = 1;
+  for (int64_t halving = 0; halving < kHalvings; ++halving) {
+    const double share = (failed + passed) / 2;
+    (passes(sparing(quantized.plan, products, share)) ? passed : failed) = share;
   }
   return checked;
 }

@@ -10,8 +10,6 @@
 #include "csrc/plan/judge.h"
 #include "csrc/plan/probe.h"
 #include "csrc/terminal/progress.h"
-#include "graphs/cpu_stream.h"
-#include "kernels/reference/reference_ops.h"
 #include "kernels/self_check.h"
 #include "models/checkpoint.h"
 #include "models/converted.h"
@@ -123,26 +121,19 @@ CheckedPlan run_probe(const fs::path& model_folder, Ops& ops, DeviceKind device,
   return checked;
 }
 
-// Always on the built-in speech, so that the weights depend on the plan alone.
-Wav2Vec2 quantize(const fs::path& model_folder, Wav2Vec2 exact, const Plan& plan) {
-  CpuStream stream(1);
-  ReferenceOps plain_ops(stream, at::kCPU);
-  return quantize_balanced(std::move(exact), Wav2Vec2::load(model_folder, plain_ops, Precision::kFp32), plan,
-                           built_in_speech());
-}
-
 CheckedPlan run_ctc_probe(const fs::path& model_folder, Ops& ops, DeviceKind device, const PlanOptions& options) {
   const Wav2Vec2Config config = Wav2Vec2Config::load(model_folder);
   CheckedPlan checked;
   if (rotates(config.width) && rotates(config.hidden) &&
       std::ranges::all_of(config.convolutions, rotates, &Wav2Vec2Config::Convolution::channels)) {
     const Precision exact_precision = ops.float_precision(Precision::kInt8);
-    check_memory(memory_needed(config, exact_precision, {}, device) + memory_needed(config, Precision::kInt8, {}) +
-                     (device == DeviceKind::kCpu ? memory_needed(config, Precision::kFp32, {}) : 0),
+    check_memory(memory_needed(config, exact_precision, {}, device) + memory_needed(config, Precision::kInt8, {}),
                  device);
     const auto progress = announce_probe();
-    const Wav2Vec2 exact = Wav2Vec2::load(model_folder, ops, exact_precision);
-    checked = probe(exact, quantize(model_folder, exact, Precision::kInt8), probe_speech(options), progress);
+    const Checkpoint checkpoint(model_folder);
+    const Wav2Vec2 quantized(config, balanced(checkpoint, config, ops, Precision::kInt8), ops, Precision::kInt8);
+    const Wav2Vec2 exact(config, checkpoint.source(), ops, exact_precision);
+    checked = probe(exact, quantized, probe_speech(options), progress);
   }
   checked.checkpoint = fingerprint(model_folder, config);
   if (!is_quantized(checked.plan.precision)) checked.plan.precision = default_precision(device);
@@ -212,7 +203,10 @@ Whisper load_model(const fs::path& model_folder, Ops& ops, const Plan& plan) {
 
 Wav2Vec2 load_wav2vec2(const fs::path& model_folder, Ops& ops, const Plan& plan) {
   return load_through_cache<Wav2Vec2>(model_folder, ops, plan, [&] {
-    return quantize(model_folder, Wav2Vec2::load(model_folder, ops, ops.float_precision(plan.precision)), plan);
+    if (converted::is_folder(model_folder)) return Wav2Vec2::load(model_folder, ops, plan);
+    const Wav2Vec2Config config = Wav2Vec2Config::load(model_folder);
+    const Checkpoint checkpoint(model_folder);
+    return Wav2Vec2(config, balanced(checkpoint, config, ops, plan), ops, plan);
   });
 }
 

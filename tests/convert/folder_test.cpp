@@ -201,9 +201,10 @@ TEST(Wav2Vec2FolderTest, GivesTheOriginalsLogitsToTheBit) {
   checked.plan.unquantized = {"encoder.layers.1.attention.qkv_proj"};
   auto toy = test::ToyWav2Vec2::like(false);
   const auto logits = [](const Wav2Vec2& model) { return test::logits_of(model, {test::toy_samples(3000)}, {})[0]; };
-  const at::Tensor expected = logits(toy.model(*backend.ops, checked.plan));
+  toy.model(*backend.ops, Precision::kFp32);
   original.write("config.json", test::kToyWav2Vec2Config);
   original.write("model.safetensors", test::safetensors(toy.tensors));
+  const at::Tensor expected = logits(load_wav2vec2(original.path(), *backend.ops, checked.plan));
 
   converted::write_folder(folder.path(), original.path(), checked);
   const Plan stored = choose_plan(resolve_model(folder.path()), DeviceKind::kCpu, 1, {}).plan;

@@ -4,8 +4,6 @@
 
 #include "csrc/plan/balance.h"
 #include "csrc/plan/load.h"
-#include "graphs/cpu_stream.h"
-#include "kernels/reference/reference_ops.h"
 #include "tests/support/environment.h"
 #include "tests/support/files.h"
 #include "tests/support/safetensors.h"
@@ -63,8 +61,6 @@ TEST_F(CtcProbeTest, SparesTheProductThatQuantisationHarms) {
 }
 
 TEST_F(CtcProbeTest, BalancingMendsInputsThatAreLargeOrConstant) {
-  CpuStream stream(1);
-  ReferenceOps plain_ops(stream, at::kCPU);
   for (const bool large : {false, true}) {
     toy_ = ToyWav2Vec2::like(large);
     model(Precision::kFp32);
@@ -76,9 +72,12 @@ TEST_F(CtcProbeTest, BalancingMendsInputsThatAreLargeOrConstant) {
     tensor("encoder.layers.0.feed_forward.output_dense.weight").select(1, 5).div_(300);
 
     const CtcJudge judge(model(Precision::kFp32), {speech_.begin(), speech_.end()});
-    const Wav2Vec2 balanced =
-        quantize_balanced(model(Precision::kBf16), toy_.model(plain_ops, Precision::kFp32), Precision::kInt8, speech_);
-    EXPECT_LT(judge.divergence(balanced), judge.divergence(model(Precision::kInt8)) / 10) << large;
+    const TensorSource source = balanced(std::ref(toy_), model(Precision::kBf16), Precision::kInt8, speech_);
+    const auto divergence = [&](Precision used) {
+      return judge.divergence({toy_.config, source, *backend_.ops, used});
+    };
+    EXPECT_LT(divergence(Precision::kFp32), 1e-6) << "the rewriting itself is exact";
+    EXPECT_LT(divergence(Precision::kInt8), judge.divergence(model(Precision::kInt8)) / 10) << large;
   }
 }
 

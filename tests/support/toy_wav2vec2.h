@@ -36,7 +36,8 @@ inline constexpr const char* kToyWav2Vec2Config = R"({
 // Makes each tensor when it is first asked for, and keeps it. Weight norm has its newer names.
 struct ToyWav2Vec2 {
   at::Tensor operator()(const std::string& name, at::IntArrayRef shape, bool /*optional*/, Precision /*held*/) {
-    if (name.ends_with("weight_g") || name.ends_with("weight_v")) return {};
+    if (name.ends_with("weight_g") || name.ends_with("weight_v") || name.find(".input_") != std::string::npos)
+      return {};
     at::Tensor& tensor = tensors[name];
     if (tensor.defined()) return tensor;
     tensor = allocate(shape, at::kFloat);
