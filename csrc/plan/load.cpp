@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "csrc/engine/options.h"
+#include "csrc/plan/balance.h"
 #include "csrc/plan/cache.h"
 #include "csrc/plan/converted_plan.h"
 #include "csrc/plan/ctc_probe.h"
@@ -129,8 +130,10 @@ CheckedPlan run_ctc_probe(const fs::path& model_folder, Ops& ops, DeviceKind dev
     check_memory(memory_needed(config, exact_precision, {}, device) + memory_needed(config, Precision::kInt8, {}),
                  device);
     const auto progress = announce_probe();
-    const Wav2Vec2 exact = Wav2Vec2::load(model_folder, ops, exact_precision);
-    checked = probe(exact, Wav2Vec2::load(model_folder, ops, Precision::kInt8), probe_speech(options), progress);
+    const Checkpoint checkpoint(model_folder);
+    const Wav2Vec2 quantized(config, balanced(checkpoint, config, ops, Precision::kInt8), ops, Precision::kInt8);
+    const Wav2Vec2 exact(config, checkpoint.source(), ops, exact_precision);
+    checked = probe(exact, quantized, probe_speech(options), progress);
   }
   checked.checkpoint = fingerprint(model_folder, config);
   if (!is_quantized(checked.plan.precision)) checked.plan.precision = default_precision(device);
@@ -138,12 +141,12 @@ CheckedPlan run_ctc_probe(const fs::path& model_folder, Ops& ops, DeviceKind dev
 }
 
 template <class Model>
-Model load_through_cache(const fs::path& model_folder, Ops& ops, const Plan& plan) {
+Model load_through_cache(const fs::path& model_folder, Ops& ops, const Plan& plan, const auto& quantized) {
   if (!is_quantized(plan.precision) || converted::is_folder(model_folder)) return Model::load(model_folder, ops, plan);
   const ModelCache cache(model_folder, user_cache_dir());
   auto config = decltype(Model::config)::load(model_folder);
   if (auto weights = cache.read_weights(config, ops, plan)) return {std::move(config), std::move(*weights), ops, plan};
-  Model model = Model::load(model_folder, ops, plan);
+  Model model = quantized();
   cache.write_weights(model);
   return model;
 }
@@ -195,11 +198,16 @@ CheckedPlan choose_plan(const fs::path& model_folder, DeviceKind device, int thr
 }
 
 Whisper load_model(const fs::path& model_folder, Ops& ops, const Plan& plan) {
-  return load_through_cache<Whisper>(model_folder, ops, plan);
+  return load_through_cache<Whisper>(model_folder, ops, plan, [&] { return Whisper::load(model_folder, ops, plan); });
 }
 
 Wav2Vec2 load_wav2vec2(const fs::path& model_folder, Ops& ops, const Plan& plan) {
-  return load_through_cache<Wav2Vec2>(model_folder, ops, plan);
+  return load_through_cache<Wav2Vec2>(model_folder, ops, plan, [&] {
+    if (converted::is_folder(model_folder)) return Wav2Vec2::load(model_folder, ops, plan);
+    const Wav2Vec2Config config = Wav2Vec2Config::load(model_folder);
+    const Checkpoint checkpoint(model_folder);
+    return Wav2Vec2(config, balanced(checkpoint, config, ops, plan), ops, plan);
+  });
 }
 
 }  // namespace ws
