@@ -17,8 +17,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kIntroduction = R"(Usage: whisper_static align [OPTIONS] AUDIO TEXT
 
 Finds when each word of a transcript is spoken, and writes it as subtitles or JSON. TEXT is plain
-UTF-8. It keeps its spelling and punctuation, and each of its lines starts a new subtitle. Either
-file may be - for standard input.
+UTF-8. It keeps its spelling and punctuation, and each of its lines starts a new subtitle, unless
+--max_line_width and --max_line_count are both given. Either file may be - for standard input.
 
 Examples:
   whisper_static align talk.mp3 talk.txt
@@ -36,8 +36,9 @@ constexpr std::string_view kSharedOptions[] = {
     "output_dir", "highlight_words", "max_line_width", "max_line_count", "max_words_per_line", "channel",
     "verbose",    "device",          "threads",        "batch_size",     "precision",          "plan",
     "model_dir",  "config"};
-constexpr std::string_view kOtherOptions[] = {"model", "output_format", "language", "word_timestamps",
-                                              "encoder_batch_size"};
+// The last three may be in a --config file.
+constexpr std::string_view kOtherOptions[] = {
+    "model", "output_format", "language", "word_timestamps", "encoder_batch_size", "padding", "beam_size"};
 
 void check_options(const Settings& settings) {
   for (const std::string& name : settings.item.given) {

@@ -13,6 +13,7 @@ constexpr double kLeastHeardShare = 0.4;  // of the letters; chance gives anothe
 constexpr int64_t kFewestCrowded = 20;
 constexpr int64_t kMostCrowded = 250;
 constexpr double kMostLettersPerSecond = 30;
+constexpr int64_t kMostFramesPerLetter = 3;  // in which the model hears it
 constexpr size_t kQuotedWords = 5;
 
 [[noreturn]] void refuse(const std::string& cause) {
@@ -103,10 +104,15 @@ void Aligner::share_out(size_t first, size_t last) {
   for (int64_t frame = begin; frame < end; ++frame) {
     if (has_letter_[frame]) frames.push_back(frame);
   }
+  // Beside speech that the text lacks, they stay with the neighbour on their own line.
+  const bool joins_next = first == 0 || (words[first - 1].ends_line && !words[last - 1].ends_line);
+  const int64_t surplus = std::max<int64_t>(std::ssize(frames) - kMostFramesPerLetter * weight, 0);
+  const auto dropped = joins_next ? frames.begin() : frames.end() - surplus;
+  frames.erase(dropped, dropped + surplus);
   if (frames.size() < last - first) {  // a pause then, of which they take no more than they would to be said
     frames.clear();
     const int64_t count = std::min(end - begin, 2 * weight);
-    if (first == 0) begin = end - count;
+    if (joins_next) begin = end - count;
     for (int64_t frame = begin; frame < begin + count; ++frame) frames.push_back(frame);
   }
   int64_t said = 0;

@@ -76,6 +76,16 @@ TEST(Aligner, GivesNumbersWhatIsSaidBetweenTheirNeighbours) {
               ElementsAre("SAY", "TWENTY", "THIRTY", "NOW"));
 }
 
+TEST(Aligner, KeepsANumberNearItsLineBesideOtherSpeech) {
+  const std::string speech = " WE BEGAN IN TEN" + random_text(200, 1) + " SIX PEOPLE CAME ALONG";
+  for (const char* text : {"We began in 10\npeople came along", "We began in\n6 people came along"}) {
+    const std::vector<TimedWord> words = align(text, speech);
+    const std::string heard = heard_in(words, speech)[3];
+    EXPECT_LT(heard.size(), 60);
+    EXPECT_TRUE(words[3].ends_line ? heard.starts_with("TEN") : heard.ends_with("SIX")) << heard;
+  }
+}
+
 // Longer than the band, with two minutes of other speech at the start, an aside, and words that are never said.
 TEST(Aligner, StaysOnTrackThroughWhatEitherSideLacks) {
   const std::string parts[] = {random_text(300, 1), random_text(300, 2), random_text(300, 3)};
