@@ -84,9 +84,9 @@ class FolderTest : public ::testing::Test {
 // People keep these folders. If this fails, restore the bytes, or raise the format and keep a reader for this one.
 TEST_F(FolderTest, Format1IsTheseBytes) {
   EXPECT_EQ(json::parse(file("whisper_static_manifest.json")), json::parse(R"({"format": 1, "files": {
-    "config.json": {"bytes": 0, "xxh3": ""},
-    "plan.json": {"bytes": 0, "xxh3": ""},
-    "whisper_static.safetensors": {"bytes": 0, "xxh3": ""}}})"));
+    "config.json": {"bytes": 397, "xxh3": "84a0dfc9aea5eff2"},
+    "plan.json": {"bytes": 224, "xxh3": "286028e88dfa121f"},
+    "whisper_static.safetensors": {"bytes": 631748, "xxh3": "4aae4a76d3dca2c2"}}})"));
   open();
   EXPECT_EQ(choose({}).plan, checked_.plan);
 
@@ -108,8 +108,9 @@ TEST_F(FolderTest, DecodesToTheBitAsTheOriginalOnEveryInstructionSet) {
     CpuOps ops(stream, isa);
     expect_same_as_original(ops);
   }
+  // These round the original in an order of their own, as a GPU does.
   const Backend reference({.kernels = Kernels::kReference});
-  EXPECT_NEAR(decode(folder_.path(), *reference.ops).second, decode(original_.path(), *reference.ops).second, 0.05);
+  EXPECT_NEAR(decode(folder_.path(), *reference.ops).second / decode(original_.path(), *reference.ops).second, 1, 0.02);
 }
 
 TEST_F(FolderTest, AProjectionIsStoredOnlyIfItIsNotTheTable) {
@@ -125,8 +126,11 @@ TEST_F(FolderTest, AProjectionIsStoredOnlyIfItIsNotTheTable) {
 }
 
 TEST_F(FolderTest, AFloatModelGetsRestoredWeights) {
-  checked_.plan = Precision::kFp32;
-  EXPECT_NEAR(decode(folder_.path(), *backend_.ops).second, decode(original_.path(), *backend_.ops).second, 0.1);
+  const Checkpoint checkpoint(folder_.path());
+  for (const auto& [name, tensor] : tensors_) {
+    const at::Tensor restored = checkpoint.source()(name, tensor.sizes(), false, Precision::kFp32);
+    EXPECT_LE(restored.sub(tensor).norm().item<double>(), 0.01 * tensor.norm().item<double>()) << name;
+  }
 }
 
 TEST_F(FolderTest, AnyDamageIsRefusedByTheFilesName) {
