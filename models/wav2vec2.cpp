@@ -43,7 +43,7 @@ class Wav2Vec2Packer : public LayerPacker {
     const at::Tensor lengths = part(".weight_g", ".parametrizations.weight.original0", {1, 1, taps});
     const at::Tensor directions =
         part(".weight_v", ".parametrizations.weight.original1", {width_, width_ / config_.position_groups, taps});
-    const at::Tensor filters = directions * (lengths / directions.square().sum({0, 1}, true).sqrt());
+    const at::Tensor filters = directions * (lengths / directions.square().sum(at::IntArrayRef{0, 1}, true).sqrt());
     return ops_.pack_position_conv(filters, bias(name, width_), pack_.float_precision());
   }
 
