@@ -12,6 +12,7 @@
 #include "csrc/text/vocabulary.h"
 #include "graphs/host_limits.h"
 #include "models/family.h"
+#include "models/json_file.h"
 
 namespace ws::cli {
 namespace {
@@ -39,12 +40,12 @@ PlanOptions plan_options(const ConvertOptions& options) {
 }
 
 // Returns its size in bytes. An interruption leaves no draft behind.
-uintmax_t write_atomically(const fs::path& output, const fs::path& model_folder, const CheckedPlan& checked) {
+uintmax_t write_atomically(const ConvertOptions& options, const fs::path& model_folder, const CheckedPlan& checked) {
   const Interruption interruption;
   uintmax_t bytes = 0;
   {
-    output::AtomicFolder folder(output);
-    converted::write_folder(folder.draft(), model_folder, checked);
+    output::AtomicFolder folder(options.output);
+    converted::write_folder(folder.draft(), model_folder, checked, !is_openai_turbo(options.model));
     for (const auto& file : fs::directory_iterator(folder.draft())) bytes += file.file_size();
     if (!interruption.came()) folder.publish();
   }
@@ -57,12 +58,18 @@ void convert(const ConvertOptions& options) {
   const DeviceKind device = choose_device(options.device).device;
   const PlanOptions wanted = plan_options(options);
   const fs::path model_folder = resolve_model(options.model, options.model_dir);
-  if (family_of(model_folder) == Family::kWhisper) read_vocabulary(model_folder);  // a damaged one must not be stored
+  const bool whisper = family_of(model_folder) == Family::kWhisper;
+  // A missing or damaged vocabulary must not be stored.
+  if (whisper) {
+    read_vocabulary(model_folder);
+  } else {
+    parse_json_file(model_folder / "vocab.json", [](const nlohmann::json&) {});
+  }
   const CheckedPlan checked =
       converted::choose_int8_plan(model_folder, device, options.threads.value_or(usable_cores()), wanted);
-  const uintmax_t bytes = write_atomically(options.output, model_folder, checked);
+  const uintmax_t bytes = write_atomically(options, model_folder, checked);
   fmt::print("Wrote {} ({:.0f} MB): {}\n", options.output.string(), static_cast<double>(bytes) / 1e6,
-             describe(checked, Padding::kZeroFeatures));
+             describe(checked, whisper ? std::optional(Padding::kZeroFeatures) : std::nullopt));
 }
 
 }  // namespace

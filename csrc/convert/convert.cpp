@@ -60,13 +60,13 @@ CheckedPlan choose_int8_plan(const fs::path& model_folder, DeviceKind device, in
       kRotation, kDivergenceLimit));
 }
 
-void write_folder(const fs::path& folder, const fs::path& model_folder, const CheckedPlan& checked) {
+void write_folder(const fs::path& folder, const fs::path& model_folder, const CheckedPlan& checked, bool translates) {
   write_weights(folder / kWeights, model_folder, checked.plan);
   write_file(folder / kPlan, plan_to_json(checked).dump() + '\n');
   for (const char* name : kCopiedFiles) {
     if (exists(model_folder / name)) write_file(folder / name, read_file(model_folder / name));
   }
-  write_file(folder / kManifest, make_manifest(folder));
+  write_file(folder / kManifest, make_manifest(folder, translates));
 }
 
 }  // namespace ws::converted

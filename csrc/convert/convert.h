@@ -14,6 +14,6 @@ CheckedPlan choose_int8_plan(const std::filesystem::path& model_folder, DeviceKi
 
 // Fills the empty `folder`.
 void write_folder(const std::filesystem::path& folder, const std::filesystem::path& model_folder,
-                  const CheckedPlan& checked);
+                  const CheckedPlan& checked, bool translates = true);
 
 }  // namespace ws::converted

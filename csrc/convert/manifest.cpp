@@ -47,12 +47,18 @@ void verify_file(const fs::path& file, uint64_t bytes, const std::string& checks
 
 }  // namespace
 
-std::string make_manifest(const fs::path& folder) {
+std::string make_manifest(const fs::path& folder, bool translates) {
   json files;
   for (const fs::path& file : fs::directory_iterator(folder)) {
     files[file.filename().string()] = {{"bytes", file_size(file)}, {"xxh3", checksum_of(file)}};
   }
-  return nlohmann::ordered_json{{"format", kFormat}, {"files", files}}.dump(2) + '\n';
+  nlohmann::ordered_json manifest = {{"format", kFormat}, {"files", files}};
+  if (!translates) manifest["translates"] = false;
+  return manifest.dump(2) + '\n';
+}
+
+bool translates(const fs::path& folder) {
+  return parse_json_file(folder / kManifest, [](const json& manifest) { return manifest.value("translates", true); });
 }
 
 void verify(const fs::path& folder) {

@@ -143,4 +143,10 @@ fs::path resolve_model(const std::string& name, const fs::path& model_dir) {
   return with_tokenizer(fetch_model(name, model_dir), model_dir);
 }
 
+bool is_openai_turbo(const std::string& name) {
+  if (name == "turbo" || name == "large-v3-turbo" || name == "openai/whisper-large-v3-turbo") return true;
+  if (std::ranges::find(kShortNames, name, &ShortName::name) != std::end(kShortNames)) return false;
+  return converted::is_folder(name) ? !converted::translates(name) : name.ends_with("large-v3-turbo.pt");
+}
+
 }  // namespace ws

@@ -16,4 +16,8 @@ std::filesystem::path resolve_model(const std::string& name, const std::filesyst
 // Whether resolve_model() takes it for a path. A short name wins over a folder of that name.
 bool is_model_path(const std::string& name);
 
+// OpenAI's large-v3-turbo, or a folder converted from it. By name, since a fine-tune of it has the same config and may
+// have learnt to translate.
+bool is_openai_turbo(const std::string& name);
+
 }  // namespace ws

@@ -24,12 +24,6 @@ int checked_threads(int wanted) {
   throw std::runtime_error(fmt::format("the number of threads must be from 0 to {}, not {}", kMostThreads, wanted));
 }
 
-// By name, since a fine-tune of it has the same config and may have learnt to translate.
-bool is_openai_turbo(const std::string& model) {
-  return model == "turbo" || model == "large-v3-turbo" || model == "openai/whisper-large-v3-turbo" ||
-         model.ends_with("large-v3-turbo.pt");
-}
-
 PlanOptions plan_options(const api::ModelOptions& options) {
   PlanOptions plan{.file = options.plan};
   if (const auto* named = std::ranges::find(kPrecisionNames, options.precision); named != kPrecisionNames.end()) {

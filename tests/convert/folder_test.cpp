@@ -133,6 +133,13 @@ TEST_F(FolderTest, AFloatModelGetsRestoredWeights) {
   }
 }
 
+TEST_F(FolderTest, RemembersThatItsOriginalCannotTranslate) {
+  const test::TempDir turbo;
+  converted::write_folder(turbo.path(), original_.path(), checked_, false);
+  EXPECT_TRUE(is_openai_turbo(resolve_model(turbo.path())));
+  EXPECT_FALSE(is_openai_turbo(folder_.path()));
+}
+
 TEST_F(FolderTest, AnyDamageIsRefusedByTheFilesName) {
   std::mt19937 random(1);
   for (const std::string name : {"config.json", converted::kPlan, converted::kWeights}) {
