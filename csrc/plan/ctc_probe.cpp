@@ -4,13 +4,14 @@
 #include <ATen/ops/cat.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace ws {
 namespace {
 
-// Of the range in which the share of the products' work that must stay in 16 bits lies.
-constexpr int64_t kHalvings = 5;
+// The shares of the products' work that may stay in 16 bits. They are tried in turn, since a larger one can be worse.
+constexpr std::array kSparedShares = {0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.45, 0.5, 0.55, 0.6, 0.7, 0.8};
 
 // Each product is tried alone, on this much of the first few clips.
 constexpr size_t kExcerpts = 4;
@@ -115,13 +116,10 @@ CheckedPlan probe(const Wav2Vec2& exact, const Wav2Vec2& quantized, const Speech
   };
   if (passes(quantized.plan)) return checked;
 
-  expected += std::ssize(Wav2Vec2Weights(quantized).products()) + kPass * kHalvings;
+  expected += std::ssize(Wav2Vec2Weights(quantized).products()) + kPass * std::ssize(kSparedShares);
   const auto products = rank_products(exact, quantized, speech, [&] { progress(++done, expected); });
-  double failed = 0;
-  double passed = 1;
-  for (int64_t halving = 0; halving < kHalvings; ++halving) {
-    const double share = (failed + passed) / 2;
-    (passes(sparing(quantized.plan, products, share)) ? passed : failed) = share;
+  for (const double share : kSparedShares) {
+    if (passes(sparing(quantized.plan, products, share))) break;
   }
   return checked;
 }

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Print wav2vec2_cases.jsonl: transformers' fp32 logits, one clip at a time, for a real checkpoint and for toys.
+"""Print wav2vec2_cases.jsonl: transformers' logits, one clip at a time, for a real checkpoint and for toys.
 
     PYTHONPATH=scripts tests/engine/make_wav2vec2_cases.py > tests/engine/wav2vec2_cases.jsonl
 
+transformers runs in fp64 here, because its fp32 logits of the real checkpoint are themselves up to 0.0024 off.
 The toys' weights and audio come from the formula in tests/support/toy_wav2vec2.h. Needs the ffmpeg program.
 """
 
@@ -56,8 +57,9 @@ def toy_tensor(name: str, shape: torch.Size) -> torch.Tensor:
 def logits(model: Any, extractor: Any, samples: Any, step: int) -> Row:
     """Every `step`th frame, counted back from the last."""
     with torch.inference_mode():
-        frames = model(extractor(samples, sampling_rate=16000, return_tensors="pt").input_values).logits[0]
-    kept = frames[(len(frames) - 1) % step :: step].double().round(decimals=5)
+        values = extractor(samples, sampling_rate=16000, return_tensors="pt").input_values
+        frames = model.double()(values.double()).logits[0]
+    kept = frames[(len(frames) - 1) % step :: step].round(decimals=5)
     return {"samples": len(samples), "frames": len(frames), "step": step, "logits": kept.flatten().tolist()}
 
 
