@@ -203,7 +203,6 @@ Whisper load_model(const fs::path& model_folder, Ops& ops, const Plan& plan) {
 
 Wav2Vec2 load_wav2vec2(const fs::path& model_folder, Ops& ops, const Plan& plan) {
   return load_through_cache<Wav2Vec2>(model_folder, ops, plan, [&] {
-    if (converted::is_folder(model_folder)) return Wav2Vec2::load(model_folder, ops, plan);
     const Wav2Vec2Config config = Wav2Vec2Config::load(model_folder);
     const Checkpoint checkpoint(model_folder);
     return Wav2Vec2(config, balanced(checkpoint, config, ops, plan), ops, plan);
