@@ -156,7 +156,7 @@ Model load_through_cache(const fs::path& model_folder, Ops& ops, const Plan& pla
 CheckedPlan choose_plan(const fs::path& model_folder, DeviceKind device, int threads, const PlanOptions& options) {
   const bool ctc = family_of(model_folder) == Family::kWav2Vec2;
   const bool thin = options.thin_padding.value_or(!options.precision && !ctc);
-  if (ctc && thin) throw std::runtime_error("wav2vec2 has no padding to thin");
+  if (ctc && thin) throw std::runtime_error("--padding auto is for Whisper: wav2vec2 has no padding to thin");
   const auto read_plan = [&](const fs::path& file) {
     return ctc ? read_plan_file(file, model_folder, Wav2Vec2Config::load(model_folder))
                : read_plan_file(file, model_folder, WhisperConfig::load(model_folder));

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "csrc/engine/drive.h"
+#include "csrc/engine/engine.h"
 
 namespace ws::test {
 
