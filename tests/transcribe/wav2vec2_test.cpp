@@ -70,7 +70,7 @@ TEST(Wav2Vec2, ReportsProgressAndKeepsItsSegmentsWhenCancelled) {
   ASSERT_TRUE(job.wait().error);
   EXPECT_EQ(job.wait().error->kind(), Kind::kCancelled);
   EXPECT_THAT(progress, testing::ElementsAre(0, 20));
-  EXPECT_THAT(job.wait().transcript.text, testing::HasSubstr("AT DAWN"));
+  EXPECT_THAT(job.wait().transcript.text, testing::HasSubstr("PACK YOUR BAG"));
 }
 
 TEST(Wav2Vec2, AloneCanAlign) {
