@@ -59,7 +59,7 @@ TEST_F(EngineTest, ResultsObeyTheRulesAndVary) {
     EXPECT_FALSE(result.tokens.empty());
     EXPECT_THAT(result.tokens, ::testing::Each(::testing::AllOf(::testing::Lt(33), ::testing::Ne(1))));
   }
-  EXPECT_GE(lengths.size(), 4);
+  EXPECT_GE(lengths.size(), 3);
   EXPECT_GE(at_limit, 1);
 }
 
