@@ -11,7 +11,8 @@ if(WS_FUSED_CPU)
     SOURCES cpu/cross_kernels.cpp cpu/encoder_kernels.cpp cpu/isa.cpp cpu/product_kernels.cpp
             cpu/search_kernels.cpp cpu/self_attention_kernels.cpp
     PRIVATE hwy::hwy)
-  target_compile_options(ws_cpu_kernels PRIVATE -O3 -ffp-contract=off)
+  # Unrolled and instrumented, one file would compile for many minutes.
+  target_compile_options(ws_cpu_kernels PRIVATE $<IF:$<CONFIG:Sanitize>,-O1,-O3> -ffp-contract=off)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     target_compile_options(ws_cpu_kernels PRIVATE -fno-schedule-insns)  # else it hoists loads until the tile spills
   endif()
