@@ -81,6 +81,7 @@ Wav2Vec2Weights::Wav2Vec2Weights(const Wav2Vec2Config& config)
 
 std::vector<std::pair<std::string, Wav2Vec2Weights::Product*>> Wav2Vec2Weights::products() {
   std::vector<std::pair<std::string, Product*>> all;
+  all.reserve(convolutions.size());
   for (size_t i = 0; i < convolutions.size(); ++i) all.emplace_back(convolution_name(i + 1) + "conv", &convolutions[i]);
   all.emplace_back(kProjection, &projection);
   for (size_t i = 0; i < layers.size(); ++i) {

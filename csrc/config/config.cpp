@@ -40,7 +40,8 @@ std::vector<std::string> config_arguments(const std::filesystem::path& file) {
       std::string name = key;
       std::ranges::replace(name, '-', '_');
       if (std::ranges::count(kTexts, name) > 0) {
-        require(value.is_string() && value != "", fmt::format("needs text for {}, not {}", key, value.dump()));
+        require(value.is_string() && !value.get<std::string>().empty(),
+                fmt::format("needs text for {}, not {}", key, value.dump()));
       } else {
         require(std::ranges::count(kCounts, name) > 0, fmt::format("has an unknown key, '{}'; it may have {}, {}", key,
                                                                    fmt::join(kTexts, ", "), fmt::join(kCounts, ", ")));

@@ -28,7 +28,8 @@ bool is_spoken(UChar32 code_point) {
 
 std::u32string code_points(const Text& text) {
   std::u32string points;
-  for (int32_t at = 0; at < text.length(); at = text.moveIndex32(at, 1)) points += text.char32At(at);
+  for (int32_t at = 0; at < text.length(); at = text.moveIndex32(at, 1))
+    points += static_cast<char32_t>(text.char32At(at));
   return points;
 }
 

@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kFewestRows = 32;
 constexpr int64_t kLongestClip = int64_t{10} * 60 * kWhisperSampleRate;  // attention's work grows with the square
 
-const CtcOptions& checked(const Wav2Vec2Config& config, const CtcOptions& options) {
+CtcOptions checked(const Wav2Vec2Config& config, const CtcOptions& options) {
   check_range("batch size", options.clips, 1, kMaxSlots);
   check_range("number of samples in a clip", options.max_samples, config.frame_samples(), kLongestClip);
   check_range("number of frames in a pass", options.clips * config.frames(options.max_samples), 1, INT32_MAX);

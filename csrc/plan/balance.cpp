@@ -70,6 +70,7 @@ void balance(const TensorSource& source, const std::string& name, const Wav2Vec2
     return source(tensor, shape, false, Precision::kFp32).to(at::kFloat);
   };
   std::vector<at::Tensor> matrices;
+  matrices.reserve(modules.size());
   for (const std::string& module : modules) {
     matrices.push_back(taps == 0 ? read(module + ".weight", {outputs, product.inputs})
                                  : read(module + ".weight", {outputs, product.inputs / taps, taps}).mT().flatten(1));

@@ -28,9 +28,7 @@ class WorkListTest : public testing::Test {
     for (const std::string& name : names) folder.write(name, "x");
   }
 
-  static WorkList list(std::vector<std::string> arguments) {
-    return list_work(parse_command_line(std::move(arguments)));
-  }
+  static WorkList list(const std::vector<std::string>& arguments) { return list_work(parse_command_line(arguments)); }
 
   static std::vector<std::string> stems(std::vector<std::string> arguments) {
     std::vector<std::string> found;

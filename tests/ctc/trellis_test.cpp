@@ -71,7 +71,8 @@ struct Case {
       size_t next = first;
       for (const int32_t token : words[word]) {
         if (next > first && next < written.size() && written[next] == kBlank) ++next;
-        if (next == written.size() || written[next++] != token) return least;
+        if (next == written.size() || written[next] != token) return least;
+        ++next;
       }
       return std::min(least, read(next, word + 1));
     };

@@ -79,6 +79,7 @@ TEST(Stopping, FinishesWhatWasAcceptedAndRefusesTheRest) {
   uploading.send(request.substr(1000));
   EXPECT_THAT(uploading.answer().text(), HasSubstr("Please remember"));
   EXPECT_THAT(streaming.answer().body, testing::AllOf(HasSubstr(kDone), testing::EndsWith("0\r\n\r\n")));
+  EXPECT_THAT(stopping.get(), HasSubstr("shutting_down"));
 }
 
 TEST(Logs, HoldNothingOfTheClients) {
