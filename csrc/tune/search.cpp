@@ -152,9 +152,8 @@ Estimate estimate(const Goal& goal, double request_seconds) {
   const Setting setting{goal.most_threads, goal.most_batch_size};
   const int lone = std::min(goal.most_threads, 2);
   const int settings = static_cast<int>(halvings(goal.most_batch_size).size()) + lone;
-  const double saturating = std::max(
-      goal.least_seconds,
-      static_cast<double>(saturated_trial(goal, {.batch_size = setting.batch_size / 2}).requests) / saturated_rate);
+  const Trial middling = saturated_trial(goal, {.batch_size = setting.batch_size / 2});
+  const double saturating = std::max(goal.least_seconds, static_cast<double>(middling.requests) / saturated_rate);
   const double arriving = arrivals_trial(goal, setting, saturated_rate / 2).seconds;
   return {.trials = lone + 2 * settings + kBisections,
           .seconds = 1.5 * lone * static_cast<double>(goal.clips) * request_seconds + settings * saturating +

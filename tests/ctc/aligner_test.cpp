@@ -34,6 +34,7 @@ std::vector<TimedWord> align(const std::string& text, const std::string& speech)
 // What is said in each word's frames.
 std::vector<std::string> heard_in(const std::vector<TimedWord>& words, const std::string& speech) {
   std::vector<std::string> heard;
+  heard.reserve(words.size());
   for (const TimedWord& word : words) heard.push_back(speech.substr(word.begin / 4, (word.end - word.begin + 3) / 4));
   return heard;
 }

@@ -30,7 +30,7 @@ Value as_value(const std::string& key, const json& value) {
 }
 
 fs::path path_at(const json& entry, const std::string& key) {
-  const std::string path = entry[key].is_string() ? entry[key].get<std::string>() : "";
+  std::string path = entry[key].is_string() ? entry[key].get<std::string>() : "";
   if (path.empty() || path.find('\0') != std::string::npos) throw UsageError(fmt::format("{}: expected a path", key));
   return {path};
 }
