@@ -30,9 +30,9 @@ class WorkListTest : public testing::Test {
 
   static WorkList list(const std::vector<std::string>& arguments) { return list_work(parse_command_line(arguments)); }
 
-  static std::vector<std::string> stems(std::vector<std::string> arguments) {
+  static std::vector<std::string> stems(const std::vector<std::string>& arguments) {
     std::vector<std::string> found;
-    for (const Input& input : list(std::move(arguments)).inputs) found.push_back(input.stem);
+    for (const Input& input : list(arguments).inputs) found.push_back(input.stem);
     return found;
   }
 
