@@ -18,7 +18,7 @@ int run(int argc, char** argv) {
   if (std::filesystem::path(argv[0]).filename() == "whisper") return ws::cli::run_transcribe({argv + 1, argv + argc});
   const std::string_view command = argc > 1 ? argv[1] : "";
   if (command == "transcribe") return ws::cli::run_transcribe({argv + 2, argv + argc});
-  if (argc > 1 && std::string_view(argv[1]) == "align") return ws::cli::run_align({argv + 2, argv + argc});
+  if (command == "align") return ws::cli::run_align({argv + 2, argv + argc});
   if (command == "serve") return ws::cli::run_serve({argv + 2, argv + argc});
   if (command == "tune") return ws::cli::run_tune({argv + 2, argv + argc});
 

@@ -1,32 +1,21 @@
 #include "csrc/audio/decode.h"
 #include "csrc/datasets/dataset.h"
 #include "csrc/datasets/media_files.h"
+#include "csrc/datasets/rows.h"
 
 namespace ws {
 namespace {
 
 namespace fs = std::filesystem;
 
-class FileClips : public ClipReader {
- public:
-  explicit FileClips(std::vector<fs::path> files) : files_(std::move(files)) {}
-
-  std::optional<Clip> next() override {
-    if (next_ == files_.size()) return std::nullopt;
-    const fs::path& file = files_[next_++];
-    return Clip{.audio_filepath = file, .load = [file] { return decode_audio(file); }, .is_whole_file = true};
-  }
-
- private:
-  std::vector<fs::path> files_;
-  size_t next_ = 0;
-};
-
 std::unique_ptr<Dataset> open_files(const std::string& name, const std::vector<fs::path>& files) {
-  return std::make_unique<Dataset>(Dataset::Contents{.description = name,
-                                                     .size = std::ssize(files),
-                                                     .read = [files] { return std::make_unique<FileClips>(files); },
-                                                     .tables = files});
+  const int64_t size = std::ssize(files);
+  const auto clip = [files](int64_t index) {
+    const fs::path& file = files[index];
+    return Clip{.audio_filepath = file, .load = [file] { return decode_audio(file); }, .is_whole_file = true};
+  };
+  return std::make_unique<Dataset>(Dataset::Contents{
+      .description = name, .size = size, .read = datasets::read_by_index(size, clip), .tables = files});
 }
 
 }  // namespace

@@ -111,7 +111,11 @@ class Load {
       const bool wants_more = std::ssize(sent_) < trial_.requests || Clock::now() < start + as_duration(trial_.seconds);
       const int64_t waiting = std::ssize(sent_) - finished_;
       if (!wants_more && waiting == 0) return;
-      wants_more&& waiting < clients ? send(Clock::now()) : take_answer(Mailbox::kNever);
+      if (wants_more && waiting < clients) {
+        send(Clock::now());
+      } else {
+        take_answer(Mailbox::kNever);
+      }
     }
   }
 
