@@ -26,12 +26,6 @@ constexpr const char* kCopiedFiles[] = {"config.json",
                                         "special_tokens_map.json",
                                         "normalizer.json"};
 
-void write_file(const fs::path& path, std::string_view bytes) {
-  output::AtomicFile file(path);
-  file.write(bytes);
-  file.publish();
-}
-
 std::string read_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   std::string bytes(file_size(path), '\0');
@@ -62,11 +56,11 @@ CheckedPlan choose_int8_plan(const fs::path& model_folder, DeviceKind device, in
 
 void write_folder(const fs::path& folder, const fs::path& model_folder, const CheckedPlan& checked, bool translates) {
   write_weights(folder / kWeights, model_folder, checked.plan);
-  write_file(folder / kPlan, plan_to_json(checked).dump() + '\n');
+  output::write_file(folder / kPlan, plan_to_json(checked).dump() + '\n');
   for (const char* name : kCopiedFiles) {
-    if (exists(model_folder / name)) write_file(folder / name, read_file(model_folder / name));
+    if (exists(model_folder / name)) output::write_file(folder / name, read_file(model_folder / name));
   }
-  write_file(folder / kManifest, make_manifest(folder, translates));
+  output::write_file(folder / kManifest, make_manifest(folder, translates));
 }
 
 }  // namespace ws::converted

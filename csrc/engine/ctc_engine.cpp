@@ -20,8 +20,6 @@ CtcOptions checked(const Wav2Vec2Config& config, const CtcOptions& options) {
 
 }  // namespace
 
-int64_t default_ctc_clips(DeviceKind device, int64_t batch) { return default_encoder_clips(device, batch); }
-
 int64_t memory_needed(const Wav2Vec2Config& config, Precision precision, const CtcOptions& options, DeviceKind device) {
   const auto operand = static_cast<int64_t>(c10::elementSize(operand_dtype(precision)));
   const int64_t activation = std::max<int64_t>(operand, 2);

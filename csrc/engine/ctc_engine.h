@@ -17,9 +17,6 @@ struct CtcOptions {
   bool fused_attention = true;  // off: ATen writes out scores and softmax, like transformers' eager attention
 };
 
-// The best CtcOptions::clips, when that many clips are at hand.
-int64_t default_ctc_clips(DeviceKind device, int64_t batch);
-
 // The bytes that weights and buffers take.
 int64_t memory_needed(const Wav2Vec2Config& config, Precision precision, const CtcOptions& options,
                       DeviceKind device = DeviceKind::kCpu);

@@ -10,7 +10,7 @@ namespace ws {
 
 int64_t ctc_clips(DeviceKind device, int64_t batch, int64_t wanted) {
   check_range("batch size", batch, 1, kMaxSlots);
-  const int64_t clips = wanted == 0 ? default_ctc_clips(device, batch) : std::min(wanted, batch);
+  const int64_t clips = encoder_clips(device, batch, wanted);
   check_range("number of clips in a pass of the encoder", clips, 1, kMaxSlots);
   return clips;
 }

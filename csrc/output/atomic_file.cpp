@@ -42,4 +42,10 @@ void AtomicFile::check(bool succeeded) const {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
 }
 
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  AtomicFile file(path);
+  file.write(bytes);
+  file.publish();
+}
+
 }  // namespace ws::output

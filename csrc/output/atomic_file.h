@@ -32,4 +32,7 @@ class AtomicFile {
   std::FILE* file_ = nullptr;
 };
 
+// For content that is all at hand.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
 }  // namespace ws::output

@@ -28,14 +28,8 @@ std::vector<Clip> choose_clips(const Dataset& dataset) {
   return clips;
 }
 
-void write_file(const fs::path& path, std::string_view content) {
-  output::AtomicFile file(path);
-  file.write(content);
-  file.publish();
-}
-
 void write_json(const fs::path& path, const Json& value) {
-  write_file(path, value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  output::write_file(path, value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 
 void check_outputs(const Options& options, const Dataset& dataset) {
@@ -134,7 +128,7 @@ class Session {
                 {"trials", Json::array()}});
     for (const Record& record : records_) all["trials"].push_back(to_json(record));
     write_json(options_.report_dir / "trials.json", all);
-    write_file(options_.report_dir / "chart.html", format_page(goal_, records_, winner_, findings_));
+    output::write_file(options_.report_dir / "chart.html", format_page(goal_, records_, winner_, findings_));
   }
 
   void deliver() const {
