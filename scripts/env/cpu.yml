@@ -27,3 +27,8 @@ dependencies:
   - ccache=4
   - pkg-config
   - gxx=14
+  - python=3.13
+  - pip
+  - nanobind=2.12
+  - numpy
+  - pytorch=2.14.*=cpu*  # so that pip sees a torch which shares this LibTorch
