@@ -1,5 +1,6 @@
 ws_library(ws_kernels
-  SOURCES backend.cpp devices.cpp gpu_driver.cpp memory.cpp reference/attention.cpp reference/beams.cpp
+  SOURCES aten_threads.cpp
+          backend.cpp devices.cpp gpu_driver.cpp memory.cpp reference/attention.cpp reference/beams.cpp
           reference/choice.cpp reference/layers.cpp reference/plan_rows.cpp search/sequences.cpp self_check.cpp
           self_check/probes.cpp self_check/verdicts.cpp
   PUBLIC ws_graphs ws_torch)

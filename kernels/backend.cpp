@@ -1,9 +1,8 @@
 #include "kernels/backend.h"
 
-#include <ATen/Parallel.h>
-
 #include <set>
 
+#include "kernels/aten_threads.h"
 #include "kernels/cpu/cpu_ops.h"
 #include "kernels/cuda/device.h"
 #include "kernels/reference/reference_ops.h"
@@ -15,7 +14,7 @@ namespace {
 // Only one of the two pools gets the threads: each spins between launches, and would take cores from the other.
 void open_cpu(Backend& backend, const BackendOptions& options) {
   const bool fused = options.kernels == Kernels::kFused;
-  at::set_num_threads(fused ? 1 : options.threads);
+  set_aten_threads(fused ? 1 : options.threads);
   auto stream = std::make_unique<CpuStream>(fused ? options.threads : 1);
   if (!fused) {
     backend.ops = std::make_unique<ReferenceOps>(*stream, at::kCPU);
@@ -37,7 +36,7 @@ std::string gpu_identity() {
 }
 
 void open_cuda(Backend& backend, const BackendOptions& options, Precision precision) {
-  at::set_num_threads(options.threads);
+  set_aten_threads(options.threads);
   backend.stream = make_cuda_stream();
   if (options.kernels != Kernels::kFused) {
     backend.ops = make_cuda_reference_ops(*backend.stream);

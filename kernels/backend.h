@@ -20,7 +20,7 @@ struct BackendOptions {
 
 struct Backend {
   // Throws if the device or the precision cannot be used. On first use of a GPU, checks the fused kernels against
-  // their twins. Also sets ATen's thread count and CUDA arithmetic, which belong to the process.
+  // their twins. Also sets ATen's thread count for the calling thread, and CUDA arithmetic for the process.
   explicit Backend(const BackendOptions& options);
 
   std::unique_ptr<Stream> stream;

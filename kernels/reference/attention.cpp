@@ -1,9 +1,9 @@
 // Attention through ATen's SDPA, with the static masks spelled out over the whole cache.
-#include <ATen/Parallel.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 
 #include <cmath>
 
+#include "kernels/aten_threads.h"
 #include "kernels/reference/helpers.h"
 #include "kernels/reference/reference_ops.h"
 
@@ -64,7 +64,7 @@ void ReferenceOps::encoder_attention(const at::Tensor& out, const at::Tensor& qk
 
 void unfused_encoder_attention(Stream& stream, const at::Tensor& out, const at::Tensor& qkv, const Clips& clips) {
   stream.launch_aten_shares([=](int share, int shares) {
-    at::internal::lazy_init_num_threads();  // or ATen's libraries give a new thread a pool of its own
+    if (shares > 1) set_aten_threads(1);  // or ATen gives each share a pool of its own
     const int64_t heads = out.size(1) / kHeadSize;
     const auto columns = [&](const at::Tensor& x) {
       return x.slice(1, heads * share / shares * kHeadSize, heads * (share + 1) / shares * kHeadSize);
