@@ -13,23 +13,26 @@ WhisperDecoder::WhisperDecoder(const Whisper& model, int64_t max_rows) : model_(
   logits_ = allocate({max_rows, config.vocabulary}, at::kFloat, device);
 }
 
+Rows WhisperDecoder::rows_of(const StepShape& shape) const {
+  const auto field = [&](int64_t index, int64_t size) { return row_fields_[index].narrow(0, 0, size); };
+  return {.slot = field(0, shape.rows),
+          .audio = field(1, shape.rows),
+          .position = field(2, shape.rows),
+          .token = field(3, shape.rows),
+          .count = field(4, 1),
+          .logit_row = field(5, shape.logit_rows),
+          .logit_count = field(6, 1),
+          .depth = shape.depth,
+          .plain = shape.plain};
+}
+
 void WhisperDecoder::step(const StepShape& shape, const Sequences& sequences, const SelfCache& self_cache,
                           const std::vector<CrossKv>& cross_cache, const AlignmentCache& alignment) const {
   Ops& ops = model_.ops;
-  const int64_t bucket = shape.rows;
-  const auto field = [&](int64_t index, int64_t size) { return row_fields_[index].narrow(0, 0, size); };
-  const Rows rows{.slot = field(0, bucket),
-                  .audio = field(1, bucket),
-                  .position = field(2, bucket),
-                  .token = field(3, bucket),
-                  .count = field(4, 1),
-                  .logit_row = field(5, shape.logit_rows),
-                  .logit_count = field(6, 1),
-                  .depth = shape.depth,
-                  .beams = sequences.beams(),
-                  .origins = sequences.beams() > 1 ? sequences.origins : at::Tensor(),
-                  .plain = shape.plain};
-  const Activations a = activations_.first(bucket);
+  Rows rows = rows_of(shape);
+  rows.beams = sequences.beams();
+  if (sequences.beams() > 1) rows.origins = sequences.origins;
+  const Activations a = activations_.first(shape.rows);
 
   ops.plan_rows(rows, sequences);
   ops.embed(a.x, model_.token_embeddings, rows.token, model_.text_positions, rows.position);
@@ -48,6 +51,19 @@ void WhisperDecoder::step(const StepShape& shape, const Sequences& sequences, co
   ops.embed(inputs, a.x, rows.logit_row, {}, {});
   ops.linear(logits, inputs, model_.vocabulary, {.norm = model_.decoder_norm, .live_rows = rows.logit_count});
   ops.choose_tokens(sequences, logits, rows);
+}
+
+void WhisperDecoder::read_logits(const StepShape& shape, const SeeLogits& see) const {
+  const Rows rows = rows_of(shape);
+  const at::Tensor chosen = rows.logit_row.narrow(0, 0, rows.logit_count.item<int32_t>());
+  const at::Tensor audio = rows.audio.index_select(0, chosen).cpu();
+  const at::Tensor position = rows.position.index_select(0, chosen).cpu();
+  const at::Tensor logits = logits_.narrow(0, 0, chosen.size(0)).cpu();
+  const std::span values(logits.const_data_ptr<float>(), logits.numel());
+  for (int64_t i = 0; i < chosen.size(0); ++i) {
+    see(audio.const_data_ptr<int32_t>()[i], position.const_data_ptr<int32_t>()[i],
+        values.subspan(i * logits.size(1), logits.size(1)));
+  }
 }
 
 Sequences make_sequences(const Whisper& model, int64_t slots, int64_t beams, int64_t max_length) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <compare>
+#include <functional>
+#include <span>
 
 #include "models/alignment_cache.h"
 #include "models/kv_cache.h"
@@ -25,7 +27,13 @@ class WhisperDecoder {
   void step(const StepShape& shape, const Sequences& sequences, const SelfCache& self_cache,
             const std::vector<CrossKv>& cross_cache, const AlignmentCache& alignment = {}) const;
 
+  // Those of the last step, which had this shape and must have finished. `logits` is valid if the token is forced.
+  using SeeLogits = std::function<void(int32_t audio, int32_t position, std::span<const float> logits)>;
+  void read_logits(const StepShape& shape, const SeeLogits& see) const;
+
  private:
+  Rows rows_of(const StepShape& shape) const;
+
   const Whisper& model_;
   at::Tensor row_fields_;  // [the tensors of Rows, rows]
   Activations activations_;

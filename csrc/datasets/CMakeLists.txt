@@ -15,15 +15,17 @@ add_custom_command(
 
 ws_library(ws_rows
   SOURCES columns.cpp json_line.cpp lines.cpp media_files.cpp rows.cpp
+  PUBLIC ws_public
   PRIVATE ws_audio ICU::uc fmt::fmt nlohmann_json::nlohmann_json)
 
 add_library(ws_parquet MODULE parquet.cpp)
-target_link_libraries(ws_parquet PRIVATE ws_audio ws_rows Parquet::parquet_shared fmt::fmt)
+target_link_libraries(ws_parquet PRIVATE ws_rows Parquet::parquet_shared fmt::fmt)
 set_target_properties(ws_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
 
 ws_library(ws_datasets
   SOURCES dataset.cpp demo.cpp librispeech.cpp local.cpp loose_audio.cpp manifest.cpp named.cpp parquet_loader.cpp
           records.cpp splits.cpp table.cpp "${CMAKE_CURRENT_BINARY_DIR}/demo_files.cpp"
+  PUBLIC ws_public
   PRIVATE ws_audio ws_hub ws_rows ICU::uc fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_dependencies(ws_datasets ws_parquet)
 set_source_files_properties(parquet_loader.cpp

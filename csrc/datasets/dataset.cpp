@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "csrc/audio/decode.h"
 #include "csrc/datasets/demo.h"
 #include "csrc/datasets/local.h"
 #include "csrc/datasets/named.h"
@@ -57,6 +58,14 @@ Dataset::Contents open_contents(const DatasetOptions& options) {
 }
 
 }  // namespace
+
+std::vector<float> load_samples(const Clip& clip) {
+  if (const auto* file = std::get_if<whisper_static::File>(&clip.audio)) {
+    return decode_audio_segment(file->path, file->offset, file->duration);
+  }
+  const auto& bytes = std::get<whisper_static::Bytes>(clip.audio);
+  return decode_audio(std::as_bytes(std::span(bytes.data)), bytes.name);
+}
 
 std::unique_ptr<ClipReader> Dataset::read() const {
   return std::make_unique<CountedClips>(contents_.read(), contents_.size, contents_.description);

@@ -11,29 +11,21 @@
 #include <utility>
 #include <vector>
 
+#include "whisper_static/dataset.h"
+
 namespace ws {
 
-struct Clip {
-  std::string audio_filepath;
-  std::string text;
-  std::string locale;  // May be empty.
-  // 16 kHz mono samples; throws if the audio is unreadable. Outlives its reader and runs on any thread.
-  std::function<std::vector<float>()> load;
-  bool is_whole_file = false;  // Whether that is all of the file at audio_filepath.
-};
+using whisper_static::Clip;
+using whisper_static::DatasetOptions;
+
+// 16 kHz mono, on any thread. Throws std::runtime_error if the audio is unreadable.
+std::vector<float> load_samples(const Clip& clip);
 
 class ClipReader {
  public:
   virtual ~ClipReader() = default;
   // The next clip in data set order, or nothing at the end.
   virtual std::optional<Clip> next() = 0;
-};
-
-struct DatasetOptions {
-  std::string name = "demo";  // demo, common_voice_LANG, librispeech or a path.
-  std::filesystem::path data_dir;
-  std::optional<std::string> split;  // Unset means test, or what a folder has instead. One that is set must exist.
-  std::optional<int64_t> max_samples;
 };
 
 // Holds no open file and no thread, so a forked child may read it.
@@ -59,6 +51,8 @@ class Dataset {
   // Every value of Clip::locale, the empty one included.
   const std::set<std::string>& clip_locales() const { return contents_.clip_locales; }
   bool is_common_voice() const { return contents_.is_common_voice; }
+  // The limit on a clip's tokens that published results on it have used, if there is one.
+  std::optional<int> usual_max_length() const { return is_common_voice() ? std::optional(225) : std::nullopt; }
   // Choices made for the user, such as which table of a folder was taken.
   const std::vector<std::string>& notes() const { return contents_.notes; }
   const std::vector<std::filesystem::path>& tables() const { return contents_.tables; }

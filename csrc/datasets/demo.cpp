@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "csrc/audio/decode.h"
 #include "csrc/datasets/manifest.h"
 
 namespace ws::datasets {
@@ -28,8 +27,7 @@ Dataset::Contents open_demo(const ReadOptions& options) {
   for (std::string line; std::ssize(clips) < options.max_samples && std::getline(manifest, line);) {
     const Row row = parse_manifest_line(line);
     const std::string name = "demo/" + row.path;
-    const auto bytes = std::as_bytes(std::span(demo_file(row.path)));
-    clips.push_back({name, row.text, row.locale, [bytes, name] { return decode_audio(bytes, name); }});
+    clips.push_back({name, row.text, row.locale, whisper_static::Bytes{std::string(demo_file(row.path)), name}});
     locales.insert(row.locale);
   }
   return {.description = "demo (synthetic speech)",

@@ -5,7 +5,6 @@
 #include <memory>
 #include <utility>
 
-#include "csrc/audio/decode.h"
 #include "csrc/datasets/cells.h"
 #include "csrc/datasets/lines.h"
 
@@ -91,7 +90,7 @@ Dataset::Contents open_librispeech(const fs::path& path, const ReadOptions& opti
           .read = read_by_index(size, [utterances](int64_t index) {
             const Utterance& utterance = (*utterances)[index];
             const fs::path file = audio_file(utterance.path);
-            return Clip{file.string(), utterance.text, "", [file] { return decode_audio(file); }, true};
+            return Clip{file.string(), utterance.text, "", whisper_static::File{file}};
           })};
 }
 

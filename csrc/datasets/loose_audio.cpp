@@ -1,4 +1,3 @@
-#include "csrc/audio/decode.h"
 #include "csrc/datasets/dataset.h"
 #include "csrc/datasets/media_files.h"
 #include "csrc/datasets/rows.h"
@@ -12,7 +11,7 @@ std::unique_ptr<Dataset> open_files(const std::string& name, const std::vector<f
   const int64_t size = std::ssize(files);
   const auto clip = [files](int64_t index) {
     const fs::path& file = files[index];
-    return Clip{.audio_filepath = file, .load = [file] { return decode_audio(file); }, .is_whole_file = true};
+    return Clip{.audio_filepath = file, .audio = whisper_static::File{file}};
   };
   return std::make_unique<Dataset>(Dataset::Contents{
       .description = name, .size = size, .read = datasets::read_by_index(size, clip), .tables = files});

@@ -13,7 +13,6 @@
 #include <span>
 #include <utility>
 
-#include "csrc/audio/decode.h"
 #include "csrc/datasets/columns.h"
 #include "csrc/datasets/lines.h"
 
@@ -128,10 +127,8 @@ class Shard {
     std::optional<std::string> bytes = bytes_.next();
     if (!bytes && !row.path.empty()) return locator_.clip(std::move(row));
     const std::string name = row.path.empty() ? fmt::format("{}#{}", name_.native(), row_) : row.path;
-    auto load = [name, audio = std::make_shared<const std::string>(std::move(bytes).value_or(""))] {
-      return decode_audio(std::as_bytes(std::span(*audio)), name);
-    };
-    return {name, std::move(row.text), std::move(row.locale), std::move(load)};
+    return {name, std::move(row.text), std::move(row.locale),
+            whisper_static::Bytes{std::move(bytes).value_or(""), name}};
   }
 
  private:

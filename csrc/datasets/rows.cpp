@@ -6,8 +6,6 @@
 #include <system_error>
 #include <utility>
 
-#include "csrc/audio/decode.h"
-
 namespace ws::datasets {
 namespace fs = std::filesystem;
 namespace {
@@ -68,11 +66,9 @@ fs::path AudioLocator::locate(const std::string& written) const {
 }
 
 Clip AudioLocator::clip(Row row) const {
-  const fs::path file = locate(row.path);
-  auto load = [file, offset = row.offset, duration = row.duration] {
-    return offset ? decode_audio_segment(file, *offset, duration) : decode_audio(file);
-  };
-  return {file.string(), std::move(row.text), std::move(row.locale), std::move(load), !row.offset};
+  const whisper_static::File file{
+      .path = locate(row.path), .offset = row.offset.value_or(0), .duration = row.offset ? row.duration : std::nullopt};
+  return {file.path, std::move(row.text), std::move(row.locale), file};
 }
 
 Dataset::Contents contents_of_rows(const fs::path& table, const ReadOptions& options, bool is_common_voice,

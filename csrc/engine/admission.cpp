@@ -161,6 +161,7 @@ void check_request(const Request& request, const WhisperConfig& config, const En
           config.audio_frames, " frames, not ", request.aligned_frames);
   require(request.aligned_frames == 0 || (forced && options.alignment),
           "an alignment needs forced tokens, and an engine that was made for it");
+  require(!request.logits || (forced && request.aligned_frames == 0), "logits need forced tokens, and no alignment");
 }
 
 Admission prepare_admission(const Request& request, const WhisperConfig& config, const EngineOptions& options,
@@ -184,6 +185,7 @@ Admission prepare_admission(const Request& request, const WhisperConfig& config,
       .length_penalty = decoding.length_penalty,
       .hypotheses = decoding.hypotheses,
       .aligned_frames = request.aligned_frames,
+      .logits = request.logits,
       .keep = request.keep};
   if (request.forced.empty()) admission.bans = make_bans(decoding, config);
   if (admission.ticket.rules.method == Method::kSampling) {

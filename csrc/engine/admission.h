@@ -18,6 +18,7 @@ struct Ticket {
   std::optional<float> length_penalty;
   int32_t hypotheses = 1;
   int64_t aligned_frames = 0;
+  bool logits = false;
   bool keep = false;
 
   bool is_forced() const { return rules.forced_end > 0; }

@@ -142,9 +142,11 @@ std::vector<Result> Engine::step() {
 // earlier request, and the host's copy is not being written while the host uses it.
 void Engine::run_step() {
   StepNeeds needs;
+  bool wants_logits = false;
   for (int64_t slot = 0; slot < span_; ++slot) {
-    const auto& [phase, ticket] = slots_[slot];
-    if (phase != Phase::kRunning) continue;
+    const Ticket& ticket = slots_[slot].ticket;
+    if (slots_[slot].phase != Phase::kRunning) continue;
+    wants_logits |= ticket.logits;
     needs = {needs.rows + ticket.rules.beams, needs.forced || ticket.is_forced(), needs.plain && ticket.is_plain()};
   }
   const StepShape shape = shapes_.next(search_.state(0, span_), needs);
@@ -157,15 +159,28 @@ void Engine::run_step() {
   downloaded_->record();
   if (runs_ahead_) step_graphs_.run(shape);
   downloaded_->wait();
+  if (wants_logits) keep_logits(shape);
   batch_started_ = true;
   ++steps_;
 }
 
+void Engine::keep_logits(const StepShape& shape) {
+  synchronize();
+  decoder_.read_logits(shape, [&](int32_t slot, int32_t position, std::span<const float> row) {
+    auto& [phase, ticket, logits] = slots_[slot];
+    if (!ticket.logits) return;
+    const int32_t prompt = ticket.first_state.prompt_length;
+    logits.resize((ticket.rules.forced_end - prompt) * row.size());
+    std::ranges::copy(row, &logits.at((position + 1 - prompt) * row.size()));
+  });
+}
+
 void Engine::release_finished_slots() {
   for (int64_t slot = 0; slot < span_; ++slot) {
-    auto& [phase, ticket] = slots_[slot];
+    auto& [phase, ticket, logits] = slots_[slot];
     if (phase != Phase::kRunning || std::ranges::any_of(search_.state(slot, 1), &Sequence::pending)) continue;
     departures_.push_back(search_.depart(slot, ticket, audio_.alignment()));
+    departures_.back().logits = std::move(logits);
     phase = Phase::kLeaving;
     if (!ticket.keep) free(slot);
     --busy_;

@@ -43,6 +43,7 @@ class Engine final : public WindowEngine {
   struct Slot {
     Phase phase = Phase::kFree;
     Ticket ticket;
+    std::vector<float> logits;
 
     bool is_busy() const { return phase == Phase::kWaiting || phase == Phase::kRunning; }
   };
@@ -54,6 +55,7 @@ class Engine final : public WindowEngine {
   bool encoder_is_due() const;
   void encode_waiting_clips();
   void run_step();
+  void keep_logits(const StepShape& shape);
   void release_finished_slots();
   void shrink_batch();
   std::vector<Result> take_results();

@@ -70,6 +70,7 @@ struct Request {
   // If not 0, fill Result::alignment over this many of the first encoder frames. Needs forced tokens and
   // EngineOptions::alignment.
   int64_t aligned_frames = 0;
+  bool logits = false;  // fill Result::logits; needs forced tokens, and makes the host wait for each of their steps
 
   std::optional<KeptWindow> kept;  // in place of `window`
   bool keep = false;               // hold the slot and its window after this request, unless it fails
@@ -95,7 +96,7 @@ struct Result : Hypothesis {
   std::vector<std::pair<int32_t, float>> language_probs;
   Alignment alignment;
   std::optional<KeptWindow> kept;  // pass it to a further request, or to Engine::release()
-  std::vector<float> logits;       // wav2vec2's, in place of tokens: [frames][vocabulary]
+  std::vector<float> logits;       // [forced tokens, or wav2vec2's frames][vocabulary]
 };
 
 }  // namespace ws

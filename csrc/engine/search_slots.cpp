@@ -72,7 +72,7 @@ Departure SearchSlots::depart(int64_t slot, const Ticket& ticket, const Alignmen
 }
 
 Result SearchSlots::result(const Departure& departure) const {
-  const auto& [slot, ticket, last_state, queries, keys] = departure;
+  const auto& [slot, ticket, last_state, queries, keys, logits] = departure;
   Result result = make_result(ticket,
                               {.state = last_state,
                                .first_sequence = slot * beams_,
@@ -83,6 +83,7 @@ Result SearchSlots::result(const Departure& departure) const {
                                .finished = finished_.row(slot).first(ticket.rules.finished),
                                .language_logits = language_logits_.row(slot)},
                               config_.tokens);
+  result.logits = logits;
   if (ticket.aligned_frames == 0 || result.failed) return result;
   const int64_t heads = std::ssize(config_.alignment_heads);
   const auto floats = [&](const std::shared_ptr<void>& memory, int64_t count) {

@@ -18,6 +18,7 @@ struct Departure {
   std::vector<Sequence> last_state;
   std::shared_ptr<void> queries;  // of its alignment
   std::shared_ptr<void> keys;
+  std::vector<float> logits;
 };
 
 class SearchSlots {

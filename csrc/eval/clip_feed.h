@@ -11,7 +11,7 @@ namespace ws {
 class ClipFeed {
  public:
   struct Item {
-    Clip clip;  // without `load`, which may hold the file's bytes
+    Clip clip;  // without `audio`, which may hold the file's bytes
     std::future<std::vector<float>> samples;
   };
 
@@ -32,7 +32,8 @@ class ClipFeed {
         break;
       }
       auto samples =
-          std::async(ahead > 0 ? std::launch::async : std::launch::deferred, std::exchange(clip->load, nullptr));
+          std::async(ahead > 0 ? std::launch::async : std::launch::deferred,
+                     [audio = Clip{.audio = std::exchange(clip->audio, {})}] { return load_samples(audio); });
       items_.push_back({std::move(*clip), std::move(samples)});
     }
     if (items_.empty()) return std::nullopt;

@@ -38,7 +38,7 @@ void add_ctc_loss(const Job& job, const Side& side, const Wav2Vec2& model, const
     if (!eligible[index] || labels.empty()) continue;
     std::vector<float> samples;
     try {
-      samples = clip.load();
+      samples = load_samples(clip);
     } catch (const std::runtime_error&) {
       continue;  // it has gone since it was decoded, which must not cost the finished figures
     }

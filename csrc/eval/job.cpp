@@ -18,7 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kBatchSize = 32;
-constexpr int64_t kCommonVoiceMaxLength = 225;
 constexpr std::string_view kDetect = "auto";
 
 // wav2vec2 is told no language, so any will do.
@@ -87,9 +86,9 @@ void settle_whisper(Job& job) {
   for (const std::string& locale : job.dataset->clip_locales()) {
     job.config.tokens.prompt(job.language_for(locale), job.options.task);
   }
-  const int64_t positions = job.config.text_positions;
-  job.max_length = job.options.max_length.value_or(
-      job.dataset->is_common_voice() ? std::min(kCommonVoiceMaxLength, positions) : positions);
+  const auto positions = static_cast<int>(job.config.text_positions);
+  job.max_length =
+      job.options.max_length.value_or(std::min(job.dataset->usual_max_length().value_or(positions), positions));
   check_options(job.config, job.engine_options(job.options.side));
 }
 
@@ -164,7 +163,6 @@ Job::Job(EvalOptions options_in) : options(std::move(options_in)) {
     notes.emplace_back(
         "The baseline's weights are restored from int8, so it has the original's speed but not its accuracy.");
   }
-  if (exists(model_folder / "normalizer.json")) spelling_file = model_folder / "normalizer.json";
   if (stored) {
     stored->check_clips(*dataset);
     stored->check_conditions(conditions());

@@ -8,6 +8,7 @@
 #include "csrc/eval/options.h"
 #include "csrc/eval/stored_run.h"
 #include "csrc/plan/checked_plan.h"
+#include "csrc/text/normalizers.h"
 #include "csrc/transcribe/ctc_recognizer.h"
 
 namespace ws {
@@ -23,13 +24,13 @@ struct Job {
   CtcOptions ctc_options(const Side& side) const;
   int64_t window_samples() const;  // a longer clip takes several windows
   Conditions conditions() const;
+  Normalizers normalizers() const { return {options.normalizer, options.task == Task::kTranslate, model_folder}; }
 
   EvalOptions options;
   std::shared_ptr<const Dataset> dataset;
   std::optional<StoredRun> stored;
   std::filesystem::path model_folder;
-  std::filesystem::path spelling_file;  // for the English normaliser; empty if the checkpoint has none
-  std::optional<CtcRecognizer> ctc;     // for wav2vec2, which has no `config` or `max_length`
+  std::optional<CtcRecognizer> ctc;  // for wav2vec2, which has no `config` or `max_length`
   WhisperConfig config;
   std::string language;  // for every clip; empty if each has its own or is detected
   DeviceKind device = DeviceKind::kCpu;

@@ -5,12 +5,11 @@
 namespace ws {
 namespace {
 
-api::TranscribeOptions options_for(const Job& job, const std::string& language) {
-  api::TranscribeOptions options{
-      .language = {.name = language},
-      .task = job.options.task == Task::kTranslate ? api::Task::kTranslate : api::Task::kTranscribe};
-  if (job.options.beam_size > 1) options.beam_size = options.best_of = job.options.beam_size;
-  return options;
+api::EvaluateOptions options_for(const Job& job, const std::string& language) {
+  return {.language = language,
+          .task = job.options.task == Task::kTranslate ? api::Task::kTranslate : api::Task::kTranscribe,
+          .max_length = job.ctc ? std::nullopt : std::optional<int>(job.max_length),
+          .beam_size = job.options.beam_size};
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ void add_loss(const Job& job, const Side& side, const Whisper& model, const Toke
       if (std::ssize(request.prompt) + std::ssize(request.forced) > options.max_length) continue;
       if (std::ranges::count(request.prompt, kDetectLanguage) > 0) continue;
       try {
-        request.window.samples = samples = clip.load();
+        request.window.samples = samples = load_samples(clip);
       } catch (const std::runtime_error&) {
         continue;  // it has gone since it was decoded, which must not cost the finished figures
       }

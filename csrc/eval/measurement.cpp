@@ -42,7 +42,7 @@ std::vector<bool> decode_and_score(const Job& job, WindowEngine& engine, const R
                                    const std::string& label, const Measurement* first, Measurement& result) {
   std::optional<OutputFile> predictions;
   if (first == nullptr && !job.options.predictions.empty()) predictions.emplace(job.options.predictions);
-  Scorer scorer(job);
+  const Normalizers normalizers = job.normalizers();
   std::vector<double> latencies;
   std::vector<bool> whole;
   std::optional<Progress> progress(std::in_place, label, job.dataset->size());
@@ -51,7 +51,7 @@ std::vector<bool> decode_and_score(const Job& job, WindowEngine& engine, const R
   const auto record = [&](const Transcript& transcript) {
     if (predictions) predictions->write(prediction(transcript));
     const std::string& language = first != nullptr ? first->clips[result.samples].language : transcript.language;
-    result.clips.push_back(scorer.score(transcript, language, result.worst));
+    result.clips.push_back(score_clip(normalizers, transcript, language, result.worst));
     ++result.samples;
     whole.push_back(transcript.error.empty() && !transcript.is_long);
     if (!transcript.error.empty()) {
@@ -84,10 +84,7 @@ Measurement measure_here(const Job& job, const Side& side, const std::string& la
   Measurement result;
   const Stopwatch setup;
   std::optional<ModelInfo> whisper;
-  if (!job.ctc) {
-    whisper.emplace(job.config, Tokenizer(job.model_folder), job.options.beam_size, false);
-    whisper->config.text_positions = job.max_length;  // which a long clip's context and text then share
-  }
+  if (!job.ctc) whisper.emplace(job.config, Tokenizer(job.model_folder), job.options.beam_size, false);
   const Recognizer& info = job.ctc ? static_cast<const Recognizer&>(*job.ctc) : *whisper;
   const LoadedModel loaded(job, side);
   std::unique_ptr<WindowEngine> engine = loaded.make_engine(job, side);

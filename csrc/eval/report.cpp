@@ -5,8 +5,8 @@
 
 #include <set>
 
-#include "csrc/eval/scorer.h"
 #include "csrc/measure/statistics.h"
+#include "csrc/text/languages.h"
 #include "graphs/host_limits.h"
 
 namespace ws {
@@ -86,16 +86,16 @@ std::pair<double, Json> speedup(std::span<const Measurement> ours, std::span<con
 }
 
 Json settings_report(const Job& job, const Measurement& ours) {
-  Scorer scorer(job);
+  const Normalizers used = job.normalizers();
   std::set<std::string> languages;
   std::set<std::string> normalizers;
   int64_t unspaced = 0;
   for (const ClipScore& clip : ours.clips) {
     if (clip.language.empty() && !job.ctc) continue;
-    if (languages.insert(clip.language).second) normalizers.insert(scorer.normalizer(clip.language).name());
-    unspaced += is_unspaced(scorer.written_language(clip.language)) ? 1 : 0;
+    if (languages.insert(clip.language).second) normalizers.insert(used.of(clip.language).name());
+    unspaced += is_unspaced(used.written_language(clip.language)) ? 1 : 0;
   }
-  if (job.spelling_file.empty() && normalizers.erase("english") > 0) {
+  if (!used.has_spellings() && normalizers.erase("english") > 0) {
     normalizers.insert("english without a spelling list (the checkpoint has no normalizer.json)");
   }
   Json settings = job.conditions();

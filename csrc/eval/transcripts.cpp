@@ -163,7 +163,7 @@ std::optional<FirstWindow> first_window(const Job& job) {
   for (const auto reader = job.dataset->read(); const auto clip = reader->next();) {
     std::vector<float> samples;
     try {
-      samples = clip->load();
+      samples = load_samples(*clip);
     } catch (const std::runtime_error&) {
       continue;  // the timed pass reports it
     }

@@ -11,7 +11,7 @@ Speech calibration_speech(const Dataset& dataset) {
   constexpr size_t kMostSamples = size_t{30} * kWhisperSampleRate;
   Speech speech;
   for (const Clip& clip : dataset.spread(kMostCalibrationClips)) {
-    const std::vector<float> samples = clip.load();
+    const std::vector<float> samples = load_samples(clip);
     speech.emplace_back(samples.data(), samples.data() + std::min(samples.size(), kMostSamples));
   }
   return speech;

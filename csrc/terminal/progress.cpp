@@ -27,6 +27,8 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kRedrawInterval = std::chrono::milliseconds(100);
 constexpr int kBarWidth = 20;
 
+thread_local std::function<void()> listening;
+
 // indicators would ask stdout, which is often redirected.
 int stderr_columns() {
   winsize size{};
@@ -127,11 +129,17 @@ Progress::Progress(std::string label, int64_t total, Unit unit) {
 Progress::~Progress() = default;
 
 void Progress::set(int64_t done, double partly_done) {
+  if (listening) listening();
   if (line_) line_->set(done, partly_done);
 }
 
 void Progress::erase() {
   if (line_) Line::erase();
 }
+
+ProgressListener::ProgressListener(std::function<void()> listener)
+    : outer_(std::exchange(listening, std::move(listener))) {}
+
+ProgressListener::~ProgressListener() { listening = std::move(outer_); }
 
 }  // namespace ws

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -30,6 +31,18 @@ class Progress {
  private:
   class Line;
   std::unique_ptr<Line> line_;
+};
+
+// While it lasts, each Progress::set() on this thread calls `listener`, which may throw to end the work.
+class ProgressListener {
+ public:
+  explicit ProgressListener(std::function<void()> listener);
+  ~ProgressListener();
+  ProgressListener(const ProgressListener&) = delete;
+  ProgressListener& operator=(const ProgressListener&) = delete;
+
+ private:
+  std::function<void()> outer_;
 };
 
 }  // namespace ws

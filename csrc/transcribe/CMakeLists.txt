@@ -11,6 +11,6 @@ set_source_files_properties(token_frames.cpp PROPERTIES COMPILE_OPTIONS -O3)  # 
 
 # The public API.
 ws_library(ws_transcribe
-  SOURCES runtime.cpp scheduler.cpp transcriber.cpp work.cpp
+  SOURCES audio.cpp evaluation.cpp runtime.cpp scheduler.cpp transcriber.cpp work.cpp
   PUBLIC ws_public
-  PRIVATE ws_transcription ws_datasets ws_plan ws_resolve fmt::fmt)
+  PRIVATE ws_transcription ws_datasets ws_plan ws_resolve ws_terminal fmt::fmt)

@@ -54,6 +54,14 @@ CtcSettings settle(const api::TranscribeOptions& wanted) {
   return {label_of(wanted.language.name), wanted.clip_timestamps, wanted.word_timestamps};
 }
 
+// Any language will do, as it only labels the result.
+CtcSettings settle(const api::EvaluateOptions& wanted) {
+  refuse_if(wanted.max_length.has_value(), "max_length");
+  return settle(api::TranscribeOptions{.language = {find_language_code(wanted.language).value_or("")},
+                                       .task = wanted.task,
+                                       .beam_size = wanted.beam_size});
+}
+
 CtcSettings settle(const api::AlignOptions& wanted, const ctc::Alphabet& alphabet) {
   if (wanted.text.size() > api::AlignOptions::kMostBytes) {
     throw std::runtime_error(
@@ -77,8 +85,10 @@ Recognizer::Starter CtcRecognizer::prepare(api::Options options) const {
   try {
     refuse_if(std::holds_alternative<api::GenerateOptions>(options), "GenerateOptions");
     const auto* aligning = std::get_if<api::AlignOptions>(&options);
-    CtcSettings settings =
-        aligning != nullptr ? settle(*aligning, alphabet) : settle(std::get<api::TranscribeOptions>(options));
+    const auto* evaluating = std::get_if<api::EvaluateOptions>(&options);
+    CtcSettings settings = aligning != nullptr     ? settle(*aligning, alphabet)
+                           : evaluating != nullptr ? settle(*evaluating)
+                                                   : settle(std::get<api::TranscribeOptions>(options));
     return [this, settings = std::move(settings)](const Recording& recording) {
       return std::make_unique<CtcTranscription>(*this, settings, recording);
     };

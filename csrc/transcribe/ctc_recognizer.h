@@ -14,6 +14,8 @@ struct CtcRecognizer : Recognizer {
 
   Starter prepare(api::Options options) const override;
   int64_t mels() const override { return 0; }
+  int64_t vocabulary() const override { return config.vocabulary; }
+  int32_t end_token() const override { return config.blank; }
   std::vector<std::string> languages() const override { return {}; }  // a checkpoint does not say
 
   Wav2Vec2Config config;

@@ -13,12 +13,16 @@ class Generation : public Track {
   std::optional<Request> accept(Result result) override;
 
  private:
+  Request search() const;
+  void take_hypotheses(const Result& result);
   void take_segments(const Result& result);
 
   const Settings& settings_;
   const api::GenerateOptions& options_;
   const SpecialTokens& special_;
   Findings& findings_;
+  bool detects_ = false;
+  std::deque<Request> for_logits_;  // one for each hypothesis that still lacks them, in their order
 };
 
 }  // namespace ws

@@ -1,5 +1,7 @@
 #include "csrc/transcribe/runtime.h"
 
+#include <ATen/Parallel.h>
+#include <c10/util/ScopeExit.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -10,9 +12,11 @@
 #include "csrc/engine/engine.h"
 #include "csrc/hub/resolve.h"
 #include "csrc/plan/load.h"
+#include "csrc/terminal/progress.h"
 #include "csrc/transcribe/ctc_transcription.h"
 #include "csrc/transcribe/settings.h"
 #include "graphs/host_limits.h"
+#include "kernels/aten_threads.h"
 #include "models/family.h"
 
 namespace ws {
@@ -87,6 +91,8 @@ struct Runtime::Choices {
 };
 
 Runtime::Runtime(const api::ModelOptions& options) : threads_(checked_threads(options.threads)) {
+  const ProgressListener listener(options.on_loading);
+  const auto restore = c10::make_scope_exit([callers = at::get_num_threads()] { set_aten_threads(callers); });
   const Choices choices{plan_options(options), choose_device(options.device).device,
                         resolve_model(options.model, options.model_dir)};
   if (family_of(choices.folder) == Family::kWav2Vec2) {
@@ -94,7 +100,11 @@ Runtime::Runtime(const api::ModelOptions& options) : threads_(checked_threads(op
   } else {
     load_whisper(options, choices);
   }
+  aten_threads_ = at::get_num_threads();
+  folder_ = choices.folder;
 }
+
+void Runtime::adopt_thread() const { set_aten_threads(aten_threads_); }
 
 void Runtime::load_whisper(const api::ModelOptions& options, const Choices& choices) {
   const auto& [wanted, device, folder] = choices;

@@ -19,7 +19,11 @@ class Runtime {
   const Recognizer& model() const { return *model_; }
   int64_t slots() const { return slots_; }
   int threads() const { return threads_; }
+  const std::filesystem::path& folder() const { return folder_; }
   const std::string& description() const { return description_; }
+
+  // For the thread that drives the engine to call first.
+  void adopt_thread() const;
 
  private:
   struct Loaded;
@@ -31,6 +35,8 @@ class Runtime {
   std::unique_ptr<Recognizer> model_;
   int64_t slots_ = 0;
   int threads_;
+  int aten_threads_ = 1;
+  std::filesystem::path folder_;
   std::string description_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "csrc/engine/window_engine.h"
 #include "csrc/transcribe/job_handle.h"
+#include "csrc/transcribe/runtime.h"
 
 namespace ws {
 namespace {
@@ -19,8 +20,15 @@ std::exception_ptr cancellation() {
 
 }  // namespace
 
-Scheduler::Scheduler(WindowEngine& engine, const Recognizer& model, int64_t slots, int threads)
-    : engine_(engine), model_(model), slots_(slots), threads_(threads), thread_([this] { serve(); }) {}
+Scheduler::Scheduler(Runtime& runtime)
+    : engine_(runtime.engine()),
+      model_(runtime.model()),
+      slots_(runtime.slots()),
+      threads_(runtime.threads()),
+      thread_([this, &runtime] {
+        runtime.adopt_thread();
+        serve();
+      }) {}
 
 Scheduler::~Scheduler() {
   mail_->post([this] {

@@ -16,12 +16,13 @@
 
 namespace ws {
 
+class Runtime;
 class WindowEngine;
 
 class Scheduler {
  public:
-  // `engine` and `model` must outlive it.
-  Scheduler(WindowEngine& engine, const Recognizer& model, int64_t slots, int threads);
+  // `runtime` must outlive it.
+  explicit Scheduler(Runtime& runtime);
   // Cancels what is unfinished.
   ~Scheduler();
 

@@ -75,7 +75,7 @@ Settings::Settings(api::Options options_in, const ModelInfo& model) : model(mode
         [this]<class Wanted>(const Wanted& wanted) {
           if constexpr (std::is_same_v<Wanted, api::AlignOptions>) {
             throw std::runtime_error("aligning a text needs a wav2vec2 model, such as facebook/wav2vec2-base-960h");
-          } else {
+          } else if constexpr (!std::is_same_v<Wanted, api::EvaluateOptions>) {
             task = wanted.task == api::Task::kTranslate ? Task::kTranslate : Task::kTranscribe;
             settle_language(wanted.language);
             require_range("repetition_penalty", wanted.repetition_penalty, 1 / kMostRepetitionPenalty,
@@ -156,8 +156,13 @@ void Settings::settle(const api::GenerateOptions& wanted) {
   const std::vector<int32_t>& ids = wanted.decoder_input_ids;
   for (const int32_t token : ids) require_range("each of decoder_input_ids", token, 0, config.vocabulary - 1);
   require_range("the number of decoder_input_ids", ids.size(), 0, config.text_positions - 1);
-  const size_t prompt_length = ids.empty() ? task_tokens(language, wanted.return_timestamps).size() : ids.size();
-  decoding.max_length = wanted.max_length.value_or(config.text_positions);
+  for (const int32_t token : wanted.prompt_ids) require_range("each of prompt_ids", token, 0, config.vocabulary - 1);
+  const int64_t prompt_length =
+      std::ssize(wanted.prompt_ids) + std::ssize(ids.empty() ? task_tokens(language, wanted.return_timestamps) : ids);
+  require_range("the length of the prompt", prompt_length, 1, config.text_positions - 1);
+  require_range("max_new_tokens", wanted.max_new_tokens, 1, config.text_positions - prompt_length);
+  decoding.max_length = wanted.max_new_tokens ? prompt_length + *wanted.max_new_tokens
+                                              : wanted.max_length.value_or(config.text_positions);
   require_range("max_length, which counts the prompt,", decoding.max_length, prompt_length + 1, config.text_positions);
   require_range("min_length", wanted.min_length, 0, config.text_positions);
   require_range("num_beams", wanted.num_beams, 1, model.max_beams);

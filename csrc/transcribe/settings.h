@@ -12,6 +12,8 @@ struct ModelInfo : Recognizer {
 
   Starter prepare(api::Options options) const override;
   int64_t mels() const override { return config.mels; }
+  int64_t vocabulary() const override { return config.vocabulary; }
+  int32_t end_token() const override { return config.tokens.end; }
   std::vector<std::string> languages() const override;
 
   WhisperConfig config;
@@ -23,7 +25,7 @@ struct ModelInfo : Recognizer {
 };
 
 struct Settings {
-  // Throws api::Error. `model` must outlive the settings.
+  // Throws api::Error. `model` must outlive the settings. EvaluateOptions are for ModelInfo::prepare() to resolve.
   Settings(api::Options options, const ModelInfo& model);
 
   // The start token, the language (an empty one is detected) and the task.

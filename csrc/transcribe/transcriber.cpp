@@ -1,5 +1,7 @@
 #include "whisper_static/transcriber.h"
 
+#include <unistd.h>
+
 #include "csrc/transcribe/job_handle.h"
 #include "csrc/transcribe/runtime.h"
 #include "csrc/transcribe/scheduler.h"
@@ -15,18 +17,29 @@ bool Job::wait_for(std::chrono::milliseconds timeout) const {
 void Job::cancel() const { handle_->cancel(); }
 
 struct Transcriber::State {
-  explicit State(const ModelOptions& options)
-      : runtime(options), scheduler(runtime.engine(), runtime.model(), runtime.slots(), runtime.threads()) {}
+  explicit State(const ModelOptions& options) : runtime(options), scheduler(runtime) {}
 
+  // A fork copies none of the threads, which could then neither work nor be joined.
+  bool is_forked() const { return getpid() != owner; }
+
+  pid_t owner = getpid();
   ws::Runtime runtime;
   ws::Scheduler scheduler;
 };
 
 Transcriber::Transcriber(const ModelOptions& options) : state_(std::make_unique<State>(options)) {}
 
-Transcriber::~Transcriber() = default;
+Transcriber::~Transcriber() {
+  if (state_->is_forked()) std::ignore = state_.release();
+}
 
-Job Transcriber::submit(Item item) { return state_->scheduler.submit(std::move(item)); }
+Job Transcriber::submit(Item item) {
+  if (state_->is_forked()) {
+    throw Error(Error::Kind::kFailed,
+                "a model cannot be used after a fork: start the process by spawning, and load it there");
+  }
+  return state_->scheduler.submit(std::move(item));
+}
 
 std::vector<Result> Transcriber::run(std::vector<Item> items) {
   std::vector<Job> jobs;
@@ -52,6 +65,12 @@ bool Transcriber::has_failed() const { return state_->scheduler.has_failed(); }
 std::vector<std::string> Transcriber::languages() const { return state_->runtime.model().languages(); }
 
 int Transcriber::mel_bins() const { return static_cast<int>(state_->runtime.model().mels()); }
+
+int Transcriber::vocabulary_size() const { return static_cast<int>(state_->runtime.model().vocabulary()); }
+
+int32_t Transcriber::end_token() const { return state_->runtime.model().end_token(); }
+
+const std::filesystem::path& Transcriber::folder() const { return state_->runtime.folder(); }
 
 Family Transcriber::family() const { return mel_bins() > 0 ? Family::kWhisper : Family::kWav2Vec2; }
 

@@ -75,6 +75,8 @@ class Recognizer {
   virtual Starter prepare(api::Options options) const = 0;
 
   virtual int64_t mels() const = 0;  // 0 for a model that takes only samples
+  virtual int64_t vocabulary() const = 0;
+  virtual int32_t end_token() const = 0;
   virtual std::vector<std::string> languages() const = 0;
 };
 

@@ -25,6 +25,25 @@ void convert(api::Segment& segment, Script script) {
   for (size_t i = 0; i < words.size(); ++i) segment.words[i].word = std::move(words[i]);
 }
 
+Recognizer::Starter prepare_evaluation(const ModelInfo& model, const api::EvaluateOptions& wanted) {
+  Settings one_window(api::GenerateOptions{.language = {wanted.language},
+                                           .task = wanted.task,
+                                           .max_length = wanted.max_length,
+                                           .num_beams = wanted.beam_size},
+                      model);
+  one_window.decoding.dialect = Dialect::kOpenAi;
+  one_window.decoding.length_penalty.reset();
+
+  const auto limited = std::make_shared<ModelInfo>(model);
+  limited->config.text_positions = one_window.decoding.max_length;  // which context and text then share
+  api::TranscribeOptions options{.language = {wanted.language}, .task = wanted.task};
+  if (wanted.beam_size > 1) options.beam_size = options.best_of = wanted.beam_size;
+  return [one_window, limited, longer = Settings(options, *limited)](const Recording& recording) {
+    const bool is_long = recording.length() > limited->config.window_samples();
+    return std::make_unique<WhisperTranscription>(is_long ? longer : one_window, recording);
+  };
+}
+
 }  // namespace
 
 WhisperTranscription::WhisperTranscription(const Settings& settings, const Recording& recording)
@@ -36,10 +55,12 @@ WhisperTranscription::WhisperTranscription(const Settings& settings, const Recor
   const auto* options = std::get_if<api::TranscribeOptions>(&settings.options);
   if (options == nullptr) {
     uncut_ = {whole};
-    if (whole.size() <= window_ || settings.decoding.hypotheses == 1) return;
-    throw api::Error(api::Error::Kind::kBadOptions,
-                     fmt::format("num_return_sequences above 1 needs audio of at most {} s, not {:.2f} s",
-                                 to_seconds(window_), duration()));
+    const bool wants_logits = std::get<api::GenerateOptions>(settings.options).output_logits;
+    if (whole.size() <= window_ || (settings.decoding.hypotheses == 1 && !wants_logits)) return;
+    throw api::Error(
+        api::Error::Kind::kBadOptions,
+        fmt::format("{} needs audio of at most {} s, not {:.2f} s",
+                    wants_logits ? "output_logits" : "num_return_sequences above 1", to_seconds(window_), duration()));
   }
   uncut_ = clips_of(options->clip_timestamps);
   in_pieces_ = options->chunked;
@@ -151,6 +172,7 @@ api::Transcript WhisperTranscription::summary() const {
 }
 
 Recognizer::Starter ModelInfo::prepare(api::Options options) const {
+  if (const auto* wanted = std::get_if<api::EvaluateOptions>(&options)) return prepare_evaluation(*this, *wanted);
   return [settings = Settings(std::move(options), *this)](const Recording& recording) {
     return std::make_unique<WhisperTranscription>(settings, recording);
   };

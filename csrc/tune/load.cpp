@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
-#include <thread>
 
 #include "csrc/terminal/progress.h"
 #include "csrc/transcribe/mailbox.h"
@@ -16,7 +15,6 @@ namespace {
 using Clock = Mailbox::Clock;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
-constexpr int kFewestReaders = 4;
 constexpr auto kLookForLateness = std::chrono::milliseconds(50);
 
 Clock::duration as_duration(double seconds) {
@@ -29,12 +27,6 @@ whisper_static::ModelOptions model_options(const Workload& workload, const Setti
   options.batch_size = setting.batch_size;
   options.encoder_batch_size = setting.encoder_batch_size;
   return options;
-}
-
-// A file is read as the server reads an upload.
-whisper_static::Audio audio_of(const Clip& clip) {
-  if (clip.is_whole_file) return whisper_static::File{clip.audio_filepath};
-  return whisper_static::Samples{clip.load()};
 }
 
 // Sends requests from the thread that made it, and notes there how long they took.
@@ -51,17 +43,7 @@ class Load {
         progress_(label, trial.requests) {
     std::iota(order_.begin(), order_.end(), 0);
     decoding_.language.name = workload.language;
-    transcriber_.transcribe(audio_of(workload.clips.front()), decoding_);  // to warm up
-    for (int i = 0; i < std::max(trial.setting.threads, kFewestReaders); ++i) {
-      readers_.emplace_back([this] {
-        while (const Mailbox::Letter letter = for_readers_.take()) letter();
-      });
-    }
-  }
-
-  ~Load() {
-    abandoned_ = true;
-    for_readers_.close();
+    transcriber_.transcribe(workload.clips.front().audio, decoding_);  // to warm up
   }
 
   Outcome run() {
@@ -134,23 +116,15 @@ class Load {
     const size_t index = sent_.size();
     if (index % order_.size() == 0) std::ranges::shuffle(order_, random_);
     sent_.push_back({due});
-    for_readers_.post([this, index, &clip = workload_.clips[order_[index % order_.size()]]] {
-      const auto answer = [this, index, &clip](const std::string& error) {
-        answers_.post([this, index, &clip, error, done = Clock::now()] {
-          if (!error.empty()) throw std::runtime_error(clip.audio_filepath + ": " + error);
-          sent_[index].done = done;
-          progress_.set(std::min(++finished_, trial_.requests));
-        });
-      };
-      try {
-        if (abandoned_) return;
-        transcriber_.submit({.audio = audio_of(clip), .options = decoding_, .on_done = [answer](const auto& result) {
-                               answer(result.error ? result.error->what() : "");
-                             }});
-      } catch (const std::exception& error) {
-        answer(error.what());
-      }
-    });
+    const Clip& clip = workload_.clips[order_[index % order_.size()]];
+    const auto answer = [this, index, &clip](const whisper_static::Result& result) {
+      answers_.post([this, index, &clip, error = result.error, done = Clock::now()] {
+        if (error) throw std::runtime_error(clip.audio_filepath + ": " + error->what());
+        sent_[index].done = done;
+        progress_.set(std::min(++finished_, trial_.requests));
+      });
+    };
+    transcriber_.submit({.audio = clip.audio, .options = decoding_, .on_done = answer});
   }
 
   void take_answer(Clock::time_point deadline) {
@@ -167,13 +141,10 @@ class Load {
   size_t settled_ = 0;
   int64_t late_ = 0;
   int64_t finished_ = 0;
-  std::atomic<bool> abandoned_ = false;
 
   Mailbox answers_;
-  Mailbox for_readers_;
   whisper_static::Transcriber transcriber_;
   Progress progress_;
-  std::vector<std::jthread> readers_;
 };
 
 }  // namespace

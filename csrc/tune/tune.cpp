@@ -24,7 +24,7 @@ constexpr int64_t kTimedClips = 4;  // for the estimate
 
 std::vector<Clip> choose_clips(const Dataset& dataset) {
   std::vector<Clip> clips = dataset.first(kMostRowsRead).spread(kMostClips);
-  for (const Clip& clip : clips) clip.load();  // a bad file would fail every trial
+  for (const Clip& clip : clips) load_samples(clip);  // a bad file would fail every trial
   return clips;
 }
 

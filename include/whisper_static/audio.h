@@ -38,4 +38,7 @@ struct Features {
 
 using Audio = std::variant<File, Bytes, Samples, Features>;
 
+// All of a file, of up to four hours. Throws Error.
+Samples load_audio(const std::filesystem::path& path);
+
 }  // namespace whisper_static

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -24,6 +25,8 @@ struct ModelOptions {
   // What items may ask for. Buffers and graphs are made for it at the start.
   int max_beams = 5;  // the largest beam_size, best_of or num_beams; at most 32
   bool word_timestamps = true;
+  // Called often during a download or a probe, on the thread that loads. What it throws ends the loading.
+  std::function<void()> on_loading;
 };
 
 enum class Task { kTranscribe, kTranslate };
@@ -90,6 +93,18 @@ struct GenerateOptions {
   double length_penalty = 1;     // ranks by log-probability / length ^ this
   double repetition_penalty = 1;
   bool return_timestamps = false;
+  std::optional<int> max_new_tokens;  // in place of max_length, and does not count the prompt
+  std::vector<int32_t> prompt_ids;    // <|startofprev|> and earlier text, which go before the rest of the prompt
+  bool output_logits = false;         // fills Hypothesis::logits, in one more pass; needs audio of at most 30 s
+};
+
+// Decodes a clip as whisper_static_eval does, with the options of these names: one search for up to 30 s, and
+// TranscribeOptions for more.
+struct EvaluateOptions {
+  std::string language;  // empty to detect it
+  Task task = Task::kTranscribe;
+  std::optional<int> max_length;
+  int beam_size = 1;
 };
 
 // Times the words of a text that is known, and needs a wav2vec2 model. The segments have that text as it was written,
@@ -101,6 +116,6 @@ struct AlignOptions {
   std::string language;  // only reported
 };
 
-using Options = std::variant<TranscribeOptions, GenerateOptions, AlignOptions>;
+using Options = std::variant<TranscribeOptions, GenerateOptions, AlignOptions, EvaluateOptions>;
 
 }  // namespace whisper_static

@@ -53,7 +53,7 @@ class Job {
   std::shared_ptr<ws::JobHandle> handle_;
 };
 
-// Every method may be called from several threads at once.
+// Every method may be called from several threads at once. In a forked copy of the process, submit() throws.
 class Transcriber {
  public:
   // Downloads the model where needed. Throws std::runtime_error.
@@ -79,8 +79,11 @@ class Transcriber {
 
   std::vector<std::string> languages() const;  // codes; only "en" for an English-only model, none for wav2vec2
   int mel_bins() const;                        // 0 for wav2vec2, which takes no Features
+  int vocabulary_size() const;
+  int32_t end_token() const;  // with which transformers pads sequences; the blank, for wav2vec2
   Family family() const;
-  std::string description() const;  // one line: device, precision and padding, as they were decided
+  const std::filesystem::path& folder() const;  // of the checkpoint
+  std::string description() const;              // one line: device, precision and padding, as they were decided
 
  private:
   struct State;

@@ -40,6 +40,8 @@ struct Hypothesis {
   std::string text;
   std::vector<int32_t> tokens;  // a row of transformers' `sequences`: with the prompt and any end token, not padded
   double score = 0;             // its `sequences_scores`
+  // With output_logits: [tokens after the prompt][vocabulary], before any rule has changed them.
+  std::vector<float> logits;
 
   bool operator==(const Hypothesis&) const = default;
 };

@@ -59,7 +59,7 @@ TEST_F(Folder, KnowsAudioFoldersAndManifestNames) {
   write("hf/test/metadata.csv", "file_name,transcription\na.wav,from test\n");
   write("hf/test/a.wav", silence(3));
   write("hf/train/metadata.jsonl", R"({"file_name": "a.wav", "text": "from train"})");
-  EXPECT_EQ(clips_of({path("hf")})[0].load().size(), 3);
+  EXPECT_EQ(load_samples(clips_of({path("hf")})[0]).size(), 3);
   EXPECT_THAT(texts_of({.name = path("hf"), .split = "train"}), ElementsAre("from train"));
   EXPECT_THAT(texts_of({path("hf/train")}), ElementsAre("from train"));
 
@@ -87,8 +87,8 @@ TEST_F(Folder, LibriSpeechOpensAtAnyLevelInTheOrderOfItsPaths) {
     EXPECT_THAT(texts_of({path("LibriSpeech/test-clean/") + level}), ElementsAre("FIRST 61", "LATER 61"));
   }
   const std::vector<Clip> clips = clips_of({"librispeech", path(), "dev-other"});
-  EXPECT_EQ(clips[0].load().size(), 7);
-  EXPECT_THAT(clips[1].load, testing::ThrowsMessage<std::runtime_error>(HasSubstr("7-5-0001.flac")));
+  EXPECT_EQ(load_samples(clips[0]).size(), 7);
+  EXPECT_THAT([&] { load_samples(clips[1]); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("7-5-0001.flac")));
   EXPECT_THAT(error_of({"librispeech", path(), "dev"}), HasSubstr("from: dev-other, test-clean"));
 }
 

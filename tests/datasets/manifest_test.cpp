@@ -17,10 +17,10 @@ TEST_F(Manifest, ADurationCutsOnlyWithAnOffset) {
   ASSERT_EQ(clips.size(), 4);
   EXPECT_EQ(clips[0].text, "café");
   EXPECT_EQ(clips[0].locale, "fr");
-  EXPECT_EQ(clips[0].load(), samples);
-  EXPECT_EQ(clips[1].load(), std::vector(samples.begin() + 8000, samples.begin() + 24000));
-  EXPECT_EQ(clips[2].load().size(), 8000);
-  EXPECT_THROW(clips[3].load(), std::runtime_error);
+  EXPECT_EQ(load_samples(clips[0]), samples);
+  EXPECT_EQ(load_samples(clips[1]), std::vector(samples.begin() + 8000, samples.begin() + 24000));
+  EXPECT_EQ(load_samples(clips[2]).size(), 8000);
+  EXPECT_THROW(load_samples(clips[3]), std::runtime_error);
 }
 
 TEST_F(Manifest, MalformedLinesAreNamed) {

@@ -21,7 +21,7 @@ TEST_F(Named, TheDemoIsItsFolderCompiledIn) {
   for (size_t i = 0; i < files.size(); ++i) {
     EXPECT_EQ(embedded[i].text, files[i].text);
     EXPECT_EQ(embedded[i].locale, files[i].locale);
-    EXPECT_EQ(std::async(std::launch::async, embedded[i].load).get(), files[i].load());
+    EXPECT_EQ(std::async(std::launch::async, load_samples, embedded[i]).get(), load_samples(files[i]));
   }
   EXPECT_EQ(clips_of({.max_samples = 3}).size(), 3);
 }
@@ -57,7 +57,7 @@ TEST_F(Named, RealDownloadsLoad) {
   for (const auto& [locale, size] : {std::pair("hi", 100), {"de", 100}, {"zh-CN", 100}, {"en", 170}}) {
     const std::vector<Clip> clips = clips_of({std::string("common_voice_") + locale, speech_dir() / "common_voice"});
     EXPECT_EQ(clips.size(), size);
-    EXPECT_GT(clips.back().load().size(), 16000);
+    EXPECT_GT(load_samples(clips.back()).size(), 16000);
     for (const Clip& clip : clips) {
       EXPECT_EQ(clip.locale, locale);
       EXPECT_TRUE(std::filesystem::exists(clip.audio_filepath));
@@ -66,7 +66,7 @@ TEST_F(Named, RealDownloadsLoad) {
   }
   const std::vector<Clip> clips = clips_of({"librispeech", speech_dir() / "LibriSpeech"});
   EXPECT_EQ(clips.size(), 178);
-  EXPECT_EQ(clips.front().load().size(), 234800);
+  EXPECT_EQ(load_samples(clips.front()).size(), 234800);
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ void expect_rows_up_to(int last, const DatasetOptions& options) {
   for (int row = 1; row <= last; ++row) {
     EXPECT_EQ(clips[row - 1].text, std::to_string(row));
     EXPECT_EQ(clips[row - 1].audio_filepath, std::to_string(row) + ".wav");
-    EXPECT_EQ(clips[row - 1].load().size(), row);
+    EXPECT_EQ(load_samples(clips[row - 1]).size(), row);
   }
 }
 
@@ -118,8 +118,8 @@ TEST_F(Parquet, AudioMayBeBinaryOrAPath) {
                                         {{"audio", paths}, text},
                                         {{"speech.bytes", Cells(2), true}, {"speech.path", paths}, text}}) {
     const std::vector<Clip> clips = clips_of({write("t.parquet", parquet_file(columns))});
-    EXPECT_EQ(clips[0].load().size(), 4);
-    EXPECT_THAT(clips[1].load, testing::ThrowsMessage<std::runtime_error>(HasSubstr("t.parquet#2")));
+    EXPECT_EQ(load_samples(clips[0]).size(), 4);
+    EXPECT_THAT([&] { load_samples(clips[1]); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("t.parquet#2")));
   }
 }
 
@@ -149,7 +149,8 @@ TEST_F(Parquet, AForkedChildCanRead) {
   const auto dataset = open_dataset({write("t.parquet", hub_shard(1, 4))});
   const auto count_samples = [&] {
     int samples = 0;
-    for (const auto reader = dataset->read(); const auto clip = reader->next();) samples += std::ssize(clip->load());
+    for (const auto reader = dataset->read(); const auto clip = reader->next();)
+      samples += std::ssize(load_samples(*clip));
     return samples;
   };
   const pid_t child = fork();

@@ -93,15 +93,15 @@ TEST_F(Table, FindsAudioAndFailsOnlyTheClipThatLacksIt) {
   const std::string table =
       write("set/t.csv", "sub\\a.wav,x\n" + write("b.wav", silence(2)) + ",x\nc.wav,x\nmissing.wav,x\n");
   const std::vector<Clip> clips = clips_of({.name = table, .data_dir = path("audio")});
-  for (size_t i = 0; i < 3; ++i) EXPECT_EQ(clips[i].load().size(), i + 1);
-  EXPECT_THAT(clips[3].load, testing::ThrowsMessage<std::runtime_error>(HasSubstr("missing.wav")));
+  for (size_t i = 0; i < 3; ++i) EXPECT_EQ(load_samples(clips[i]).size(), i + 1);
+  EXPECT_THAT([&] { load_samples(clips[3]); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("missing.wav")));
 }
 
 TEST_F(Table, TheOldestCommonVoicePathsLackTheirExtension) {
   write("clips/clip.mp3", silence(5));
   const std::string table = write("test.tsv", old_release({"words"}));
   EXPECT_TRUE(open_dataset({table})->is_common_voice());
-  EXPECT_EQ(clips_of({table})[0].load().size(), 5);
+  EXPECT_EQ(load_samples(clips_of({table})[0]).size(), 5);
 }
 
 TEST_F(Table, APassNoticesThatRowsWereRemoved) {
