@@ -8,6 +8,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 option(WS_CUDA "Build the CUDA back end; needs nvcc and a LibTorch with CUDA" OFF)
 option(WS_CORE_ONLY "Build only what turns samples into tokens; needs LibTorch and nlohmann_json" OFF)
+option(WS_PYTHON "Build the Python module; needs nanobind" OFF)
 set(WS_HIGHWAY_HEADERS "" CACHE PATH "The folder that holds hwy/highway.h, which is enough for the core on aarch64")
 
 find_package(nlohmann_json REQUIRED)

@@ -73,6 +73,7 @@ build_targets() {
       cmake_options+=(-DWS_CUDA=ON -DCMAKE_CUDA_COMPILER="$prefix/bin/nvcc"
         -DCMAKE_CUDA_COMPILER_LAUNCHER="$prefix/bin/ccache")
     fi
+    [[ -x $prefix/bin/python ]] && cmake_options+=(-DWS_PYTHON=ON -DPython_EXECUTABLE="$prefix/bin/python")
     if [[ ! -f $build/build.ninja || $prefix/created-from.yml -nt $build/build.ninja ||
       $settings != "$(cat "$build/configured-for" 2>/dev/null)" ]]; then
       echo "Building in $build" >&2

@@ -1,0 +1,2 @@
+# The build writes this module.
+LIBTORCH_VERSION: str
