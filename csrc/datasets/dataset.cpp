@@ -32,8 +32,8 @@ class CountedClips : public ClipReader {
   std::string description_;
 };
 
-Dataset::Contents open_contents(const DatasetOptions& options) {
-  datasets::ReadOptions read;
+Dataset::Contents open_contents(const DatasetOptions& options, bool needs_text) {
+  datasets::ReadOptions read{.needs_text = needs_text};
   if (options.max_samples) read.max_samples = *options.max_samples;
 
   if (options.name == "demo") {
@@ -88,14 +88,14 @@ std::vector<Clip> Dataset::spread(int64_t count) const {
   return clips;
 }
 
-std::unique_ptr<Dataset> open_dataset(const DatasetOptions& options) {
+std::unique_ptr<Dataset> open_dataset(const DatasetOptions& options, bool needs_text) {
   if (options.max_samples && *options.max_samples < 1) {
     throw std::runtime_error(fmt::format("--max-samples must be at least 1, not {}", *options.max_samples));
   }
   if (!options.data_dir.empty() && !std::filesystem::exists(options.data_dir)) {
     throw std::runtime_error(fmt::format("--data-dir {} does not exist", options.data_dir.native()));
   }
-  Dataset::Contents contents = open_contents(options);
+  Dataset::Contents contents = open_contents(options, needs_text);
   if (contents.size == 0) throw std::runtime_error(fmt::format("{} has no clips", contents.description));
   return std::make_unique<Dataset>(std::move(contents));
 }

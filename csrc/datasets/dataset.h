@@ -72,9 +72,10 @@ class Dataset {
 };
 
 // Checks every row that will be used, but opens no audio. Throws std::runtime_error, also for an empty data set.
-std::unique_ptr<Dataset> open_dataset(const DatasetOptions& options);
+std::unique_ptr<Dataset> open_dataset(const DatasetOptions& options, bool needs_text = true);
 
-// For work that needs no reference text: it also takes one audio or video file, or a folder of them.
+// For work that needs no reference text: it also takes a manifest without it, one audio or video file, or a folder of
+// them.
 std::unique_ptr<Dataset> open_audio(const DatasetOptions& options);
 
 }  // namespace ws

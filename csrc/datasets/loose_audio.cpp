@@ -23,10 +23,11 @@ std::unique_ptr<Dataset> open_audio(const DatasetOptions& options) {
   const fs::path path = options.name;
   if (is_regular_file(path) && datasets::is_media(path)) return open_files(options.name, {path});
   try {
-    return open_dataset(options);
+    return open_dataset(options, /*needs_text=*/!is_regular_file(path));
   } catch (const std::runtime_error&) {
     std::vector<fs::path> files = datasets::find_media_files(path).files;
-    if (files.empty()) throw;
+    if (files.empty() || options.max_samples.value_or(1) < 1) throw;
+    files.resize(std::min<size_t>(files.size(), options.max_samples.value_or(files.size())));
     for (fs::path& file : files) file = path / file;
     return open_files(options.name, files);
   }

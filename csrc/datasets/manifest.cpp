@@ -31,13 +31,13 @@ std::optional<double> seconds_at(const json& entry, const char* key) {
 
 class ManifestRows : public RowReader {
  public:
-  explicit ManifestRows(const std::filesystem::path& file) : lines_(file) {}
+  ManifestRows(const std::filesystem::path& file, bool needs_text) : lines_(file), needs_text_(needs_text) {}
 
   std::optional<Row> next() override {
     while (const std::optional<std::string> line = lines_.next()) {
       if (trim(*line).empty()) continue;
       try {
-        return parse_manifest_line(trim(*line));
+        return parse_manifest_line(trim(*line), needs_text_);
       } catch (const NotAClipTable& error) {
         throw NotAClipTable(lines_.error(error.what()).what());
       } catch (const std::runtime_error& error) {
@@ -49,11 +49,12 @@ class ManifestRows : public RowReader {
 
  private:
   LineReader lines_;
+  bool needs_text_;
 };
 
 }  // namespace
 
-Row parse_manifest_line(std::string_view line) {
+Row parse_manifest_line(std::string_view line, bool needs_text) {
   const json entry = parse_json_line(line);
   std::vector<std::string> keys;
   for (const auto& item : entry.items()) keys.push_back(item.key());
@@ -61,9 +62,10 @@ Row parse_manifest_line(std::string_view line) {
   const auto text = find_column(keys, Role::kText);
   const auto locale = find_column(keys, Role::kLocale);
   if (!path) throw NotAClipTable("no 'audio_filepath' key");
-  if (!text) throw NotAClipTable("no 'text' key");
+  if (!text && needs_text) throw NotAClipTable("no 'text' key");
 
-  Row row{.path = string_at(entry, keys[*path]), .text = string_at(entry, keys[*text])};
+  Row row{.path = string_at(entry, keys[*path])};
+  if (needs_text || (text && !entry.at(keys[*text]).is_null())) row.text = string_at(entry, keys[*text]);
   if (row.path.empty()) throw std::runtime_error("the audio path is empty");
   if (locale && entry.at(keys[*locale]).is_string()) row.locale = string_at(entry, keys[*locale]);
   // Alone, a duration only describes the file, often rounded. As in NeMo, 0 means up to the end.
@@ -74,8 +76,9 @@ Row parse_manifest_line(std::string_view line) {
 }
 
 Dataset::Contents open_manifest(const std::filesystem::path& file, const ReadOptions& options) {
-  return contents_of_rows(file, options, /*is_common_voice=*/false,
-                          [file] { return std::make_unique<ManifestRows>(file); });
+  return contents_of_rows(file, options, /*is_common_voice=*/false, [file, needs_text = options.needs_text] {
+    return std::make_unique<ManifestRows>(file, needs_text);
+  });
 }
 
 }  // namespace ws::datasets

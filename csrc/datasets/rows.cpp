@@ -78,7 +78,7 @@ Dataset::Contents contents_of_rows(const fs::path& table, const ReadOptions& opt
   for (const auto rows = read_rows(); contents.size < options.max_samples; ++contents.size) {
     const std::optional<Row> row = rows->next();
     if (!row) break;
-    if (row->text.empty()) ++empty_texts;
+    if (row->text.empty() && options.needs_text) ++empty_texts;
     contents.clip_locales.insert(row->locale);
   }
   note_empty_texts(empty_texts, contents);

@@ -17,6 +17,7 @@ namespace ws::datasets {
 struct ReadOptions {
   int64_t max_samples = std::numeric_limits<int64_t>::max();
   std::filesystem::path audio_dir;  // If set, the first place to look for relative audio paths.
+  bool needs_text = true;           // Otherwise the lines of a manifest may lack it.
 };
 
 struct Row {

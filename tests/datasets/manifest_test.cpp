@@ -23,6 +23,16 @@ TEST_F(Manifest, ADurationCutsOnlyWithAnOffset) {
   EXPECT_THROW(load_samples(clips[3]), std::runtime_error);
 }
 
+TEST_F(Manifest, NeedsNoTextWhereOnlyTheAudioIsWanted) {
+  const auto dataset = open_audio({write("m.jsonl", R"({"audio": "a.wav"}
+{"audio": "b.wav", "text": null}
+{"audio": "c.wav", "text": "kept"})")});
+  Strings texts;
+  for (const Clip& clip : dataset->spread(3)) texts.push_back(clip.text);
+  EXPECT_THAT(texts, ElementsAre("", "", "kept"));
+  EXPECT_TRUE(dataset->notes().empty());
+}
+
 TEST_F(Manifest, MalformedLinesAreNamed) {
   const auto error = [&](const std::string& line) {
     return error_of({write("m.jsonl", "{\"audio_filepath\": \"a.wav\", \"text\": \"fine\"}\r\n" + line)});
