@@ -8,6 +8,9 @@ foreach(folder graphs kernels devices self_check models engine plan hub audio te
                peers transcribe server tune convert ctc)
   add_subdirectory(${folder})
 endforeach()
+if(WS_PYTHON)
+  add_subdirectory(python)
+endif()
 if(NOT WS_CUDA)  # with CUDA, the launchers are taken
   add_subdirectory(cuda_host)
 endif()

@@ -23,6 +23,8 @@ inline void expect_same(const Result& actual, const Result& expected, double tol
   for (size_t i = 0; i < actual.runners_up.size(); ++i) {
     expect_same(actual.runners_up[i], expected.runners_up[i], tolerance);
   }
+  ASSERT_EQ(actual.logits.size(), expected.logits.size());
+  for (size_t i = 0; i < actual.logits.size(); ++i) ASSERT_NEAR(actual.logits[i], expected.logits[i], tolerance);
   ASSERT_EQ(actual.language_probs.size(), expected.language_probs.size());
   for (size_t i = 0; i < actual.language_probs.size(); ++i) {
     EXPECT_NEAR(actual.language_probs[i].second, expected.language_probs[i].second, tolerance);

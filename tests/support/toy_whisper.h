@@ -107,6 +107,7 @@ inline std::vector<Request> toy_requests(const std::vector<std::vector<float>>& 
     request.decoding.max_length = 20 - i % 7;
     request.decoding.key.window = i;
     if (i % 9 == 7) request.forced = {7, 8, 9, 10, 11, 12, 13, i % 33, 33};
+    request.logits = !request.forced.empty();
     requests.push_back(request);
   }
   return requests;

@@ -17,6 +17,7 @@ from compare_whisper import transcribe_openai
 MODEL = "openai/whisper-tiny"
 GLOSSARY = "Glossary: ferry, library, ducks, onions."
 START, ENGLISH, GERMAN, TRANSLATE, TRANSCRIBE, NO_TIMESTAMPS = 50258, 50259, 50261, 50358, 50359, 50363
+PREVIOUS = 50361
 
 # A name, the first and last clip to join, and options.
 LONG_FORM: list[tuple[str, int, int, Row]] = [
@@ -34,6 +35,7 @@ GENERATE: list[tuple[str, int, Row]] = [
     ("cut_short", 3, {"num_beams": 2, "num_return_sequences": 2, "max_length": 12}),
     ("drawn_out", 8, {"min_length": 24, "max_length": 30, "repetition_penalty": 1.3}),
     ("own_prompt", 12, {"decoder_input_ids": [START, GERMAN, TRANSLATE, NO_TIMESTAMPS], "max_length": 40}),
+    ("earlier_text", 1, {"prompt_ids": [PREVIOUS, 440, 32967, 13], "max_new_tokens": 6}),
 ]
 
 
@@ -50,13 +52,20 @@ def generate(audio: Audio, options: Row) -> list[Row]:
     extractor: Any = transformers.AutoFeatureExtractor.from_pretrained(MODEL)
     features = extractor(audio, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
     prompt = options.get("decoder_input_ids", [START, ENGLISH, TRANSCRIBE, NO_TIMESTAMPS])
-    settings = options | {"decoder_input_ids": torch.tensor([prompt]), "output_scores": True}
+    prompt = options.get("prompt_ids", []) + prompt
+    settings = {name: value for name, value in options.items() if name != "prompt_ids"}
+    settings |= {"decoder_input_ids": torch.tensor([prompt]), "output_scores": True}
     mixin: Any = transformers.GenerationMixin  # Whisper's own generate() returns copies of the best
     output = mixin.generate(model, features, return_dict_in_generate=True, **settings)
     end = model.generation_config.eos_token_id
     rows = [{"tokens": row[: row.index(end) + 1] if end in row else row} for row in output.sequences.tolist()]
     for row, score in zip(rows, output.get("sequences_scores", []), strict=False):
         row["score"] = score.item()
+    for row in rows:
+        tokens = torch.tensor([row["tokens"]])
+        logits = model(features, decoder_input_ids=tokens[:, :-1]).logits[0, len(prompt) - 1 :]
+        row["chosen_logits"] = logits.gather(1, tokens[:, len(prompt) :].T)[:, 0].tolist()
+        row["mean_logits"] = logits.mean(1).tolist()
     return rows
 
 

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "tests/transcribe/tiny.h"
 
@@ -35,9 +36,9 @@ api::Options long_form_options(json given) {
 }
 
 api::Options generate_options(json given) {
-  api::GenerateOptions options;
+  api::GenerateOptions options{.output_logits = true};
   WS_TAKE(num_beams), WS_TAKE(num_return_sequences), WS_TAKE(length_penalty), WS_TAKE(repetition_penalty);
-  WS_TAKE(max_length), WS_TAKE(min_length), WS_TAKE(decoder_input_ids);
+  WS_TAKE(max_length), WS_TAKE(min_length), WS_TAKE(decoder_input_ids), WS_TAKE(max_new_tokens), WS_TAKE(prompt_ids);
   EXPECT_TRUE(given.empty()) << given;
   return options;
 }
@@ -71,10 +72,22 @@ void expect_transcript(const api::Transcript& ours, const json& theirs) {
   }
 }
 
+void expect_logits(const api::Hypothesis& ours, const json& theirs) {
+  const size_t steps = theirs["mean_logits"].size();
+  const size_t vocabulary = tiny().vocabulary_size();
+  ASSERT_EQ(ours.logits.size(), steps * vocabulary);
+  for (size_t step = 0; step < steps; ++step) {
+    const auto row = std::span(ours.logits).subspan(step * vocabulary, vocabulary);
+    EXPECT_NEAR(row[std::span(ours.tokens).last(steps)[step]], theirs["chosen_logits"][step], 2e-3);
+    EXPECT_NEAR(std::reduce(row.begin(), row.end(), 0.0) / vocabulary, theirs["mean_logits"][step], 2e-3);
+  }
+}
+
 void expect_hypotheses(const api::Transcript& ours, const json& theirs) {
   ASSERT_EQ(ours.hypotheses.size(), theirs.size());
   for (size_t i = 0; i < theirs.size(); ++i) {
     EXPECT_EQ(json(ours.hypotheses[i].tokens), theirs[i]["tokens"]);
+    expect_logits(ours.hypotheses[i], theirs[i]);
     if (theirs[i].contains("score")) {
       EXPECT_NEAR(ours.hypotheses[i].score, theirs[i]["score"], 1e-3);
     }
