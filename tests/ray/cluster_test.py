@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 from unittest import mock
 
 import psutil
@@ -13,13 +14,6 @@ import whisper_static
 from support import CLIPS, Case, wait_until
 
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-HOLD_A_CLUSTER = """
-import ray, sys
-from whisper_static.ray._cluster import connected
-with connected(None):
-    print(ray.get_runtime_context().gcs_address, flush=True)
-    sys.stdin.read()
-"""
 
 
 def has_ended(process: psutil.Process) -> bool:
@@ -46,7 +40,11 @@ class FaultTest(Case):
         gate.wait_for_reader(run)
         wait_until(lambda: len(self.receipts()) >= 2)
         cluster = psutil.Process(run.pid).children(recursive=True)
+        agents = [process for process in cluster if process.name().startswith(("ray::Dashboard", "ray::RuntimeEnv"))]
         (os.killpg if how == signal.SIGINT else os.kill)(run.pid, how)  # a terminal signals the whole group
+        for agent in agents if how == signal.SIGKILL else []:  # they would idle for two minutes more
+            with suppress(psutil.NoSuchProcess):
+                agent.kill()
         errors = self.finish(run, status)
         gate.open()
         wait_until(lambda: all(map(has_ended, cluster)))
@@ -86,6 +84,26 @@ class FaultTest(Case):
 
 
 class ClusterTest(Case):
+    def start_cluster(self) -> tuple[subprocess.Popen[str], str]:
+        self.enterContext(mock.patch.dict(os.environ, LOOPBACK_ONLY))
+        command = [sys.executable, Path(__file__).with_name("three_nodes.py")]
+        cluster = self.enterContext(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
+        return cluster, cluster.stdout.readline().strip()
+
+    def test_another_machine_takes_over_from_one_that_is_lost(self) -> None:
+        cluster, address = self.start_cluster()
+        gate = self.gate(CLIPS - 3)
+        run = self.start("--address", address, "--actors", "2")
+        worker = psutil.Process(gate.wait_for_reader(run))
+        self.assertIn(worker, psutil.Process(cluster.pid).children(recursive=True))
+        raylet = next(parent for parent in worker.parents() if parent.name() == "raylet")
+        for process in [raylet, *raylet.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        gate.open()
+        self.finish(run)
+        self.assert_equals_harness()
+
     def test_a_local_cluster_is_private_and_its_engine_overlaps_shards(self) -> None:
         gate = self.gate(0)
         run = self.start()
@@ -108,10 +126,8 @@ class ClusterTest(Case):
         self.assertLess(second["started"], first["finished"])
 
     def test_transcribes_a_folder_and_a_manifest_on_a_cluster_that_it_joins(self) -> None:
-        self.enterContext(mock.patch.dict(os.environ, LOOPBACK_ONLY))
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        cluster = self.enterContext(subprocess.Popen([sys.executable, "-c", HOLD_A_CLUSTER], **pipes))
-        options = ["--address", cluster.stdout.readline().strip(), "--word_timestamps", "--beam-size", "2"]
+        cluster, address = self.start_cluster()
+        options = ["--address", address, "--word_timestamps", "--beam-size", "2"]
         model = self.enterContext(whisper_static.load_model("tiny", "cpu", threads=1))
 
         def check(audio: list[whisper_static.Audio]) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import socket
 import subprocess
 import sys
 import unittest
@@ -13,7 +14,7 @@ from whisper_static.ray._arguments import parse
 from whisper_static.ray._cluster import Layout, lay_out
 from whisper_static.ray._engine import Engine
 from whisper_static.ray._folder import Folder, to_line
-from whisper_static.ray._shards import Plan
+from whisper_static.ray._shards import Plan, default_shard_size
 from whisper_static.ray._work import Work
 
 
@@ -89,6 +90,11 @@ class InProcessTest(Case):
         self.decode("--beam-size", "6", "--max-length", "14", "--language", "auto", "--normalizer", "none")
         self.assert_equals_harness(beam_size=6, max_length=14, language="auto", normalizer="none")
 
+    def test_an_address_without_a_cluster_is_refused_at_once(self) -> None:
+        silent = self.enterContext(socket.socket())
+        silent.bind(("127.0.0.1", 0))
+        self.assert_refused(self.start("--address", f"127.0.0.1:{silent.getsockname()[1]}"), "no cluster answers")
+
     def test_bad_input_gives_one_line(self) -> None:
         for run in [self.start(dataset="missing.jsonl"), self.start("--beam-size", "x"), self.start("--actors", "0")]:
             self.assertRegex(self.finish(run, 2), r"\Aerror: .*\n\Z")
@@ -112,6 +118,10 @@ class PartsTest(unittest.TestCase):
             lay_out([(8, 0)], "cuda", None, None)
         with self.assertRaisesRegex(RuntimeError, "no room for --actors 3 with --threads 4"):
             lay_out([(8, 0)], "cpu", 3, 4)
+
+    def test_the_number_of_shards_is_bounded(self) -> None:
+        sizes = [default_shard_size(samples) for samples in (1, 2620, 1_000_000, 500_000_000)]
+        self.assertEqual(sizes, [1, 11, 1000, 10_000])
 
     def test_a_line_is_always_json_in_utf_8(self) -> None:
         line = to_line({"name": "caf\udce9 है", "score": float("-inf")})

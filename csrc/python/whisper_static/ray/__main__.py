@@ -4,7 +4,7 @@ import importlib.util
 import os
 import signal
 import sys
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from typing import Any
 
 from ._arguments import parse
@@ -25,7 +25,7 @@ def _decode(work: Work, plan: Plan, folder: Folder) -> None:
     os.environ.update(_DEFAULTS | dict(os.environ) | ({} if work.address else _LOOPBACK_ONLY))
     from . import _cluster, _pipeline
 
-    with _cluster.connected(work.address):
+    with redirect_stdout(sys.stderr), _cluster.connected(work.address):  # Ray prints its notices
         layout, description = _pipeline.try_out(work, plan)
         _say(f"Actors: {layout.actors}, threads each: {layout.threads}; {description}")
         folder.begin()

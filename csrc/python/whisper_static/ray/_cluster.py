@@ -1,6 +1,7 @@
 """Starts or joins a cluster, and shares its cores and GPUs out among engines."""
 
 import logging
+import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from unittest import mock
 import ray
 
 _USUAL_THREADS = 4
+_CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -18,10 +20,23 @@ class Layout:
     gpus: int
 
 
+def _check_reachable(address: str) -> None:
+    """Ray itself keeps trying for many minutes."""
+    host, _, port = address.rpartition(":")
+    if "/" in host or not port.isdecimal():
+        raise ValueError(f"--address must be HOST:PORT or auto, not '{address}'")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+    except OSError as error:
+        raise RuntimeError(f"no cluster answers at {address}: {error}") from None
+
+
 @contextmanager
 def connected(address: str | None) -> Iterator[None]:
     try:
         if address:
+            if address != "auto":
+                _check_reachable(address)
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         else:
             # Even with the dashboard and usage statistics off, Ray starts a server that asks the clouds' metadata

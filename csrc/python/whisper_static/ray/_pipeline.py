@@ -21,7 +21,9 @@ from ._work import Work
 Row = dict[str, bytes]
 
 _USUAL_BATCH_SIZE = 32
-_RETRIES = 5  # of a shard whose worker dies; without a limit, a clip that kills its worker would hold the run for ever
+# Of a shard whose worker dies. Without a limit, a clip that kills its worker would hold the run for ever. A lost
+# machine uses up one every few seconds until Ray notices.
+_RETRIES = 30
 _LEAST_BUFFER_BYTES = 64_000_000
 
 
@@ -57,6 +59,9 @@ def _plain_errors() -> Iterator[None]:
     """Ray's errors hold a worker's whole traceback."""
     try:
         yield
+    except ray.exceptions.RayActorError as error:
+        last = str(error).strip().splitlines()[-1]
+        raise RuntimeError(f"an engine could not start, or keeps dying, as from too little memory: {last}") from None
     except ray.exceptions.RayError as error:
         cause: BaseException = error
         while inner := getattr(cause, "cause", None) or cause.__cause__:

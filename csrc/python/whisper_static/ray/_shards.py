@@ -12,8 +12,9 @@ from .._audio import File
 from .._datasets import Clip, Dataset
 from ._work import Work
 
-_USUAL_SHARDS = 256  # so that a small data set still spreads over many actors
-_MOST_CLIPS = 1000  # in a shard, by default
+_USUAL_CLIPS = 1000  # in a shard
+_FEWEST_SHARDS = 256  # so that a small data set still spreads over many actors
+_MOST_SHARDS = 50_000  # Ray Data keeps a few kB in the driver for each
 _MOST_BYTES = 64_000_000  # a shard ends early where its table holds the audio
 _CLIP_BYTES = 300  # about what a clip weighs without that
 
@@ -30,6 +31,10 @@ class Shard:
             part = [audio.offset, audio.duration] if isinstance(audio, File) else hashlib.sha256(audio).hexdigest()
             digest.update(json.dumps([clip.audio_filepath, clip.text, clip.language, part]).encode())
         return digest.digest()
+
+
+def default_shard_size(samples: int) -> int:
+    return math.ceil(max(min(samples / _FEWEST_SHARDS, _USUAL_CLIPS), samples / _MOST_SHARDS))
 
 
 def _bytes_of(clip: Clip) -> int:
@@ -61,7 +66,7 @@ class Plan:
         self.notes = dataset.notes
         self.samples = len(dataset)
         self.max_length = dataset.max_length
-        self.shard_size = work.shard_size or min(math.ceil(self.samples / _USUAL_SHARDS), _MOST_CLIPS)
+        self.shard_size = work.shard_size or default_shard_size(self.samples)
         self.languages: set[str] = set()
         self.shard_bytes = 0  # of the largest
         self._digests: list[bytes] = []
