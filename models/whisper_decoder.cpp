@@ -41,7 +41,7 @@ void WhisperDecoder::step(const StepShape& shape, const Sequences& sequences, co
     a.attention(ops, layer.self_attention, rows.count,
                 [&](const auto& out, const auto& qkv) { ops.self_attention(out, qkv, self_cache.layer(i), rows); });
     a.attention(ops, layer.cross_attention, rows.count, [&](const auto& out, const auto& q) {
-      alignment.keep_queries(ops.stream(), i, q, rows);
+      if (shape.aligns) alignment.keep_queries(ops.stream(), i, q, rows);
       ops.cross_attention(out, q, cross_cache[i], rows);
     });
     a.mlp(ops, layer.mlp, rows.count);

@@ -16,6 +16,7 @@ struct StepShape {
   int64_t depth = 0;         // Rows::depth
   int64_t cache_length = 0;  // 0 for a static cache
   bool plain = false;        // Rows::plain
+  bool aligns = false;       // keeps the queries for word times
   auto operator<=>(const StepShape&) const = default;
 };
 

@@ -86,7 +86,7 @@ void WhisperEncoder::forward(const EncoderShape& shape, const std::vector<CrossK
     const Fusion fusion{.norm = model_.encoder_norm, .live_rows = live_rows_};
     const at::Tensor kv = a.project(ops, model_.decoder[i].cross_kv, fusion);
     ops.store_cross(cache[i], kv, clips);
-    alignment.keep_keys(ops.stream(), i, kv, clips);
+    if (shape.aligns) alignment.keep_keys(ops.stream(), i, kv, clips);
   }
 }
 

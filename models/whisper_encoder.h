@@ -10,7 +10,8 @@ namespace ws {
 
 struct EncoderShape {
   int64_t rows = 0;
-  bool whole = false;  // Clips::whole
+  bool whole = false;   // Clips::whole
+  bool aligns = false;  // keeps the keys for word times
   auto operator<=>(const EncoderShape&) const = default;
 };
 

@@ -159,8 +159,9 @@ void check_request(const Request& request, const WhisperConfig& config, const En
           "the no-speech probability needs the start token in the prompt, and room for a token after it");
   require(request.aligned_frames >= 0 && request.aligned_frames <= config.audio_frames, "an alignment can span up to ",
           config.audio_frames, " frames, not ", request.aligned_frames);
-  require(request.aligned_frames == 0 || (forced && options.alignment),
-          "an alignment needs forced tokens, and an engine that was made for it");
+  require(
+      (request.aligned_frames == 0 || (forced && options.alignment)) && (!request.aligns_later || options.alignment),
+      "an alignment needs forced tokens, and an engine that was made for it");
   require(!request.logits || (forced && request.aligned_frames == 0), "logits need forced tokens, and no alignment");
 }
 

@@ -1,6 +1,7 @@
 #include "csrc/engine/audio_slots.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ws {
 namespace {
@@ -25,18 +26,21 @@ AudioSlots::AudioSlots(const Whisper& model, const EngineOptions& options, Graph
     encoder_.add_clip({.samples = std::span(silence).first(count)}, 0);
     encoder_.close_pass();
   }
-  for (const EncoderShape& shape : encoder_.shapes()) {
+  for (EncoderShape shape : encoder_.shapes()) {
     const int64_t clips = shape.whole && !silence.empty() ? shape.rows / model.config.audio_frames : 0;
     for (int64_t i = 0; i < clips; ++i)
       encoder_.add_clip({.samples = silence}, static_cast<int32_t>(i % options.slots));
     encoder_.close_pass();
     graphs_.prepare(shape);
+    shape.aligns = true;
+    if (options.alignment) graphs_.prepare(shape);
   }
 }
 
 // The lowest free pages, so that memory which short clips do not need is never touched.
-void AudioSlots::acquire(int32_t slot, const Window& window) {
+void AudioSlots::acquire(int32_t slot, const Window& window, bool aligns) {
   const int64_t frames = encoder_.add_clip(window, slot);
+  pass_aligns_ |= aligns;
   if (!shares_pages_) return;
   std::vector<int32_t> pages;
   for (int32_t page = 0; std::ssize(pages) * kPageFrames < frames; ++page) {
@@ -45,6 +49,12 @@ void AudioSlots::acquire(int32_t slot, const Window& window) {
     pages.push_back(page);
   }
   stream_.upload(cache_.front().table.pages[slot].data_ptr(), pages.data(), pages.size() * sizeof(int32_t));
+}
+
+void AudioSlots::encode() {
+  EncoderShape shape = encoder_.close_pass();
+  shape.aligns = std::exchange(pass_aligns_, false);
+  graphs_.run(shape);
 }
 
 void AudioSlots::release(int32_t slot) { std::ranges::replace(owners_, slot, kFree); }

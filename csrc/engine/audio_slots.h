@@ -16,10 +16,10 @@ class AudioSlots {
 
   // Copies `window` to the device, where it waits for encode(). Needs a slot that holds none, and fewer than
   // EngineOptions::encoder_clips waiting. Throws as check_window() does, and then changes nothing.
-  void acquire(int32_t slot, const Window& window);
+  void acquire(int32_t slot, const Window& window, bool aligns);
   int64_t waiting() const { return encoder_.clips(); }
   // Launches one pass for all that wait.
-  void encode() { graphs_.run(encoder_.close_pass()); }
+  void encode();
   // Work that has been launched may still read the slot, but it must not be waiting.
   void release(int32_t slot);
 
@@ -36,6 +36,7 @@ class AudioSlots {
   std::vector<CrossKv> cache_;
   AlignmentCache alignment_;
   GraphCache<EncoderShape> graphs_;
+  bool pass_aligns_ = false;
   std::vector<int32_t> owners_;  // by page: a slot, or kFree
 };
 

@@ -48,9 +48,11 @@ void Engine::admit(const Request& request) {
                         ? kept_slot(*request.kept)
                         : static_cast<int32_t>(std::ranges::find(slots_, Phase::kFree, &Slot::phase) - slots_.begin());
   const Admission admission = prepare_admission(request, model_.config, options_, slot);
-  if (!request.kept) audio_.acquire(slot, request.window);
+  const bool aligns = request.kept ? slots_[slot].aligns : request.aligns_later || request.aligned_frames > 0;
+  if (request.aligned_frames > 0 && !aligns) throw std::invalid_argument("the window was not encoded for an alignment");
+  if (!request.kept) audio_.acquire(slot, request.window, aligns);
   search_.load(slot, admission);
-  slots_[slot] = {Phase::kWaiting, admission.ticket};
+  slots_[slot] = {Phase::kWaiting, admission.ticket, aligns};
   ++busy_;
   span_ = std::max<int64_t>(span_, slot + 1);
   if (request.kept) return start(slot);
@@ -167,7 +169,7 @@ void Engine::run_step() {
 void Engine::keep_logits(const StepShape& shape) {
   synchronize();
   decoder_.read_logits(shape, [&](int32_t slot, int32_t position, std::span<const float> row) {
-    auto& [phase, ticket, logits] = slots_[slot];
+    auto& [phase, ticket, aligns, logits] = slots_[slot];
     if (!ticket.logits) return;
     const int32_t prompt = ticket.first_state.prompt_length;
     logits.resize((ticket.rules.forced_end - prompt) * row.size());
@@ -177,7 +179,7 @@ void Engine::keep_logits(const StepShape& shape) {
 
 void Engine::release_finished_slots() {
   for (int64_t slot = 0; slot < span_; ++slot) {
-    auto& [phase, ticket, logits] = slots_[slot];
+    auto& [phase, ticket, aligns, logits] = slots_[slot];
     if (phase != Phase::kRunning || std::ranges::any_of(search_.state(slot, 1), &Sequence::pending)) continue;
     departures_.push_back(search_.depart(slot, ticket, audio_.alignment()));
     departures_.back().logits = std::move(logits);

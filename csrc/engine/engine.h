@@ -43,6 +43,7 @@ class Engine final : public WindowEngine {
   struct Slot {
     Phase phase = Phase::kFree;
     Ticket ticket;
+    bool aligns = false;  // its window does
     std::vector<float> logits;
 
     bool is_busy() const { return phase == Phase::kWaiting || phase == Phase::kRunning; }

@@ -70,6 +70,7 @@ struct Request {
   // If not 0, fill Result::alignment over this many of the first encoder frames. Needs forced tokens and
   // EngineOptions::alignment.
   int64_t aligned_frames = 0;
+  bool aligns_later = false;  // lets later requests for this window ask for that
   bool logits = false;  // fill Result::logits; needs forced tokens, and makes the host wait for each of their steps
 
   std::optional<KeptWindow> kept;  // in place of `window`

@@ -40,7 +40,10 @@ int64_t StepShapes::max_rows() const {
 StepShape StepShapes::shape(int64_t size, int64_t depth, bool forced) const {
   const int64_t rows = packed_ ? size : size * options_.beams * depth;
   const int64_t choosing = (packed_ ? options_.slots : size) * std::max<int64_t>(options_.beams, 2);
-  return {.rows = rows, .logit_rows = forced ? rows : std::min(rows, choosing), .depth = depth};
+  return {.rows = rows,
+          .logit_rows = forced ? rows : std::min(rows, choosing),
+          .depth = depth,
+          .aligns = forced && options_.alignment};
 }
 
 std::vector<StepShape> StepShapes::all_static() const {

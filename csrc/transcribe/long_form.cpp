@@ -52,6 +52,7 @@ std::optional<Request> LongForm::open(Excerpt& audio) {
     request.no_speech = true;
   }
   request.window = audio.window(window_, Padding::kZeroFeatures, config_);
+  request.aligns_later = options_.word_timestamps;
   return request;
 }
 

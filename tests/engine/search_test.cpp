@@ -270,6 +270,22 @@ TEST_F(SearchTest, AnAlignmentIsTheSameInCompany) {
   }
 }
 
+TEST_F(SearchTest, AKeptWindowIsAlignedOnlyIfThatWasForeseen) {
+  Request first = request_with({}, 3);
+  Request aligning = first;
+  aligning.forced = {5, 6, 7, 8, kEnd};
+  aligning.aligned_frames = 70;
+  const Alignment direct = Rig({.slots = 1, .alignment = true}).run(aligning).alignment;
+
+  Rig rig({.slots = 2, .alignment = true});
+  first.keep = true;
+  aligning.kept = rig.run(first).kept;
+  EXPECT_THROW(rig.engine.admit(aligning), std::invalid_argument);
+  first.aligns_later = true;
+  aligning.kept = rig.run(first).kept;
+  EXPECT_EQ(rig.run(aligning).alignment.scores(1), direct.scores(1));
+}
+
 TEST_F(SearchTest, BadOptionsAreRefusedAndChangeNothing) {
   Rig rig({.slots = 1});
   const std::pair<Decoding, const char*> cases[] = {
