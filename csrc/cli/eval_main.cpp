@@ -12,7 +12,6 @@
 namespace ws {
 namespace {
 
-constexpr int kMaxThreads = 1024;
 constexpr int kMaxRepeats = 1000;
 constexpr int kLimitMissed = 2;
 
@@ -93,7 +92,7 @@ void declare_options(CLI::App& app, EvalOptions& options) {
   app.add_option("--encoder-batch-size", options.encoder_batch_size, "Of those, the most in one pass of the encoder")
       ->option_text("N");
   app.add_option("--threads", options.threads, "Default: the physical cores that this process may use")
-      ->check(CLI::Range(1, kMaxThreads))
+      ->check(CLI::Range(1, whisper_static::ModelOptions::kMostThreads))
       ->option_text("N");
 
   app.option_defaults()->group("Comparison (our side has the first value of each switch by default)");

@@ -49,7 +49,8 @@ void declare_options(CLI::App& app, server::Options& options) {
   const auto add_count = [&](const std::string& flag, int& count, int most, const char* help) {
     app.add_option(flag, count, help)->check(within(1, most))->option_text("N");
   };
-  add_count("--threads", model.threads, kMostThreads, "Default: the physical cores that this process may use");
+  add_count("--threads", model.threads, whisper_static::ModelOptions::kMostThreads,
+            "Default: the physical cores that this process may use");
   add_count("--batch-size", model.batch_size, kMostBatchSize,
             "Windows decoded at once; the default suits the free memory");
   add_count("--encoder-batch-size", model.encoder_batch_size, kMostBatchSize,

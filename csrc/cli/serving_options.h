@@ -9,7 +9,6 @@
 
 namespace ws::cli {
 
-inline constexpr int kMostThreads = 1024;
 inline constexpr int kMostBatchSize = 4096;
 
 // CLI::Range lets "nan" pass.

@@ -33,7 +33,7 @@ void declare_options(CLI::App& app, tune::Options& options) {
 
   app.option_defaults()->group("Search");
   app.add_option("--threads", goal.most_threads, "The most to try; default: the physical cores that it may use")
-      ->check(within(1, kMostThreads))
+      ->check(within(1, whisper_static::ModelOptions::kMostThreads))
       ->option_text("N");
   app.add_option("--max-batch-size", goal.most_batch_size, "The most slots to try; default: 32")
       ->check(within(1, kMostBatchSize))

@@ -27,10 +27,14 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::write(std::string_view bytes) {
+  is_flushed_ = false;
   check(std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size());
 }
 
-void AtomicFile::flush() { check(std::fflush(file_) == 0 && fdatasync(fileno(file_)) == 0); }
+void AtomicFile::flush() {
+  if (!is_flushed_) check(std::fflush(file_) == 0 && fdatasync(fileno(file_)) == 0);
+  is_flushed_ = true;
+}
 
 void AtomicFile::publish() {
   flush();

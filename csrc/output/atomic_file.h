@@ -30,6 +30,7 @@ class AtomicFile {
   std::filesystem::path path_;
   std::filesystem::path draft_;
   std::FILE* file_ = nullptr;
+  bool is_flushed_ = false;
 };
 
 // For content that is all at hand.

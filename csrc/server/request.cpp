@@ -74,15 +74,15 @@ std::vector<std::string> model_names(const Serving& serving) {
   return {"whisper-1", is_model_path(given) ? std::filesystem::canonical(given).filename().string() : given};
 }
 
-void check_model(const std::string& name, const Serving& serving) {
-  const std::vector<std::string> names = model_names(serving);
+void check_model(const std::string& name, const std::vector<std::string>& names) {
   if (std::ranges::count(names, name) > 0) return;
   throw Refusal(404, "model_not_found",
                 fmt::format("the model '{:.60}' is not loaded; use {}", name, fmt::join(names, " or ")), "model");
 }
 
-AudioRequest parse_request(const Form& form, whisper_static::Task task, const Serving& serving) {
-  if (const Field field(form, "model"); !field.values.empty()) check_model(field.last(), serving);
+AudioRequest parse_request(const Form& form, whisper_static::Task task, const Serving& serving,
+                           const std::vector<std::string>& names) {
+  if (const Field field(form, "model"); !field.values.empty()) check_model(field.last(), names);
   if (!form.file) throw Refusal(400, "missing_required_parameter", "the form has no 'file'", "file");
 
   AudioRequest request{.decoding = serving.decoding()};

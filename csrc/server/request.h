@@ -21,9 +21,10 @@ struct AudioRequest {
 // What a request may call the loaded model. A folder's place on this machine is not among them.
 std::vector<std::string> model_names(const Serving& serving);
 // Throws Refusal for any other name.
-void check_model(const std::string& name, const Serving& serving);
+void check_model(const std::string& name, const std::vector<std::string>& names);
 
 // Throws Refusal. Fields that it does not know are ignored, since clients send those of other services.
-AudioRequest parse_request(const Form& form, whisper_static::Task task, const Serving& serving);
+AudioRequest parse_request(const Form& form, whisper_static::Task task, const Serving& serving,
+                           const std::vector<std::string>& names);
 
 }  // namespace ws::server

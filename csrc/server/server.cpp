@@ -142,18 +142,18 @@ class Server::State {
 
   void add_routes() {
     using whisper_static::Task;
-    listener_.Post(std::string(kTranscriptions.path),
-                   TranscriptionRoute{options_, office_, transcriber_, Task::kTranscribe});
-    listener_.Post(std::string(kTranslations.path),
-                   TranscriptionRoute{options_, office_, transcriber_, Task::kTranslate});
     const std::vector<std::string> names = model_names(options_.serving);
+    listener_.Post(std::string(kTranscriptions.path),
+                   TranscriptionRoute{options_, office_, transcriber_, Task::kTranscribe, names});
+    listener_.Post(std::string(kTranslations.path),
+                   TranscriptionRoute{options_, office_, transcriber_, Task::kTranslate, names});
     const int64_t created = std::time(nullptr);
     listener_.Get(std::string(kModels.path), [=](const Request&, Response& response) {
       response.set_content(model_list_body(names, created), kJsonType);
     });
-    listener_.Get(std::string(kModel.path) + ".{0,200}", [=, this](const Request& request, Response& response) {
+    listener_.Get(std::string(kModel.path) + ".{0,200}", [=](const Request& request, Response& response) {
       const std::string name = request.path.substr(kModel.path.size());
-      check_model(name, options_.serving);
+      check_model(name, names);
       response.set_content(model_body(name, created), kJsonType);
     });
     listener_.Get(std::string(kMetrics.path), [this](const Request&, Response& response) {

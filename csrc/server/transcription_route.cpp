@@ -59,7 +59,7 @@ class Accepted {
       : exchange_(Listener::exchange()),
         ticket_(route.office.take()),
         form_(read_form(reader, exchange_.connection, route.options)),
-        request_(parse_request(form_, route.task, route.options.serving)),
+        request_(parse_request(form_, route.task, route.options.serving, route.model_names)),
         job_(route.transcriber.submit(item(route.options))) {}
 
   ~Accepted() { leave(); }

@@ -16,6 +16,7 @@ struct TranscriptionRoute {
   TicketOffice& office;
   whisper_static::Transcriber& transcriber;
   whisper_static::Task task;
+  std::vector<std::string> model_names;
 };
 
 }  // namespace ws::server

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -15,10 +16,13 @@ class Mailbox {
   using Clock = std::chrono::steady_clock;
   static constexpr Clock::time_point kNever = Clock::time_point::max();
 
-  // False once it is closed.
+  explicit Mailbox(size_t capacity = SIZE_MAX) : capacity_(capacity) {}
+
+  // Waits while it is full. False once it is closed.
   bool post(Letter letter) {
     {
-      const std::lock_guard lock(mutex_);
+      std::unique_lock lock(mutex_);
+      emptied_.wait(lock, [this] { return closed_ || letters_.size() < capacity_; });
       if (closed_) return false;
       letters_.push_back(std::move(letter));
     }
@@ -38,7 +42,21 @@ class Mailbox {
     if (letters_.empty()) return nullptr;
     Letter letter = std::move(letters_.front());
     letters_.pop_front();
+    emptied_.notify_one();
     return letter;
+  }
+
+  // Waits until the deadline for a letter, and runs all that are there by then.
+  void deliver(Clock::time_point deadline) {
+    const Letter first = take(deadline);
+    if (!first) return;
+    size_t others = 0;
+    {
+      const std::lock_guard lock(mutex_);
+      others = letters_.size();
+    }
+    first();
+    for (Letter letter; others > 0 && (letter = take({})); --others) letter();
   }
 
   // Letters that it holds can still be taken.
@@ -48,10 +66,13 @@ class Mailbox {
       closed_ = true;
     }
     changed_.notify_all();
+    emptied_.notify_all();
   }
 
  private:
+  size_t capacity_;
   std::mutex mutex_;
+  std::condition_variable emptied_;
   std::condition_variable changed_;
   std::deque<Letter> letters_;
   bool closed_ = false;

@@ -22,7 +22,7 @@
 namespace ws {
 namespace {
 
-constexpr int kMostThreads = 4096;
+constexpr int kMostThreads = api::ModelOptions::kMostThreads;
 // Beams give a step enough rows from fewer windows.
 constexpr int64_t kSlots = 32;
 constexpr int64_t kSlotsWithBeams = 16;

@@ -57,24 +57,20 @@ api::Job Scheduler::submit(api::Item item) {
 void Scheduler::serve() {
   while (!stopping_) {
     try {
-      read_mail({});
+      mail_->deliver({});
       open_items();
       if (!refusal_ && engine_.has_room() && open_window()) continue;
       if (!refusal_ && !engine_.idle()) {
         for (Result& result : engine_.step()) accept(std::move(result));
       } else if (!stopping_ && !can_open_items()) {
-        read_mail(Mailbox::kNever);
+        mail_->deliver(Mailbox::kNever);
       }
     } catch (...) {
       fail(std::current_exception());
     }
   }
   mail_->close();
-  read_mail({});
-}
-
-void Scheduler::read_mail(Clock::time_point deadline) {
-  for (Mailbox::Letter letter; (letter = mail_->take(deadline)); deadline = {}) letter();
+  mail_->deliver({});
 }
 
 int64_t Scheduler::count(Open::Length length) const { return std::ranges::count(open_, length, &Open::length); }
@@ -104,7 +100,7 @@ void Scheduler::open_items() {
   for (int64_t i = 0; i < burst; ++i) open_first(unopened_, Open::Length::kUnknown);
   if (engine_.is_asynchronous() || 2 * burst <= threads_) return;
   const auto deadline = Clock::now() + kLongestBurst;
-  while (count(Open::Length::kUnknown) > 0 && Clock::now() < deadline) read_mail(deadline);
+  while (count(Open::Length::kUnknown) > 0 && Clock::now() < deadline) mail_->deliver(deadline);
 }
 
 void Scheduler::read_on(const WorkPtr& work) {

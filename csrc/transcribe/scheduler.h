@@ -42,7 +42,6 @@ class Scheduler {
   };
 
   void serve();
-  void read_mail(Mailbox::Clock::time_point deadline);
   int64_t burst_size() const;
   bool can_open_items() const;
   void open_items();

@@ -77,7 +77,7 @@ class Load {
     const int most_waiting = server::Options().max_queue;
     while (finished_ < trial_.requests && late() <= trial_.most_late) {
       const auto due = sent_.size() < times.size() ? start + as_duration(times[sent_.size()]) : Mailbox::kNever;
-      take_answer(std::min(due, Clock::now() + kLookForLateness));
+      answers_.deliver(std::min(due, Clock::now() + kLookForLateness));
       if (due > Clock::now()) continue;
       if (std::ssize(sent_) - finished_ >= most_waiting) {
         late_ = trial_.most_late + 1;  // the server would refuse it
@@ -96,7 +96,7 @@ class Load {
       if (wants_more && waiting < clients) {
         send(Clock::now());
       } else {
-        take_answer(Mailbox::kNever);
+        answers_.deliver(Mailbox::kNever);
       }
     }
   }
@@ -125,10 +125,6 @@ class Load {
       });
     };
     transcriber_.submit({.audio = clip.audio, .options = decoding_, .on_done = answer});
-  }
-
-  void take_answer(Clock::time_point deadline) {
-    for (Mailbox::Letter letter; (letter = answers_.take(deadline)); deadline = {}) letter();
   }
 
   const Workload& workload_;

@@ -12,6 +12,8 @@
 namespace whisper_static {
 
 struct ModelOptions {
+  static constexpr int kMostThreads = 1024;
+
   std::string model = "turbo";      // a short name, a Hugging Face name, a folder or a checkpoint file
   std::filesystem::path model_dir;  // where downloads go, if not to Hugging Face's cache
   std::string device = "auto";      // "cpu", "cuda" or "auto"

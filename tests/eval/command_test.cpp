@@ -150,7 +150,7 @@ TEST(EvalCommand, ClipsOverThirtySecondsShareTheBatchAndGiveWhatTranscribeGives)
   std::vector<float> samples;
   std::string text;
   for (const auto reader = open_dataset({.max_samples = 7})->read(); const auto clip = reader->next();) {
-    std::ranges::copy(clip->load(), std::back_inserter(samples));
+    std::ranges::copy(load_samples(*clip), std::back_inserter(samples));
     samples.resize(samples.size() + 4000);
     text += " " + clip->text;
   }

@@ -15,7 +15,7 @@ using ::testing::HasSubstr;
 std::string warped_demo(const TempDir& folder, double warp) {
   std::vector<std::pair<std::string, std::string>> clips;
   for (const auto reader = open_dataset({.max_samples = 3})->read(); const auto clip = reader->next();) {
-    const std::vector<float> samples = clip->load();
+    const std::vector<float> samples = load_samples(*clip);
     std::vector<float> warped(static_cast<size_t>(static_cast<double>(samples.size()) / warp));
     for (size_t i = 0; i < warped.size(); ++i) warped[i] = samples[static_cast<size_t>(static_cast<double>(i) * warp)];
     clips.emplace_back(folder.write(fmt::format("{}.au", clips.size()), au_file(warped)), clip->text);

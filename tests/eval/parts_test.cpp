@@ -22,7 +22,7 @@ TEST(ClipFeed, KeepsOrderAndContentWhenItDecodesAhead) {
     for (const auto reader = demo->read(); const auto clip = reader->next();) {
       auto item = feed.next(ahead).value();
       EXPECT_EQ(item.clip.text, clip->text);
-      EXPECT_EQ(item.samples.get(), clip->load());
+      EXPECT_EQ(item.samples.get(), load_samples(*clip));
     }
     EXPECT_FALSE(feed.next(ahead));
     EXPECT_TRUE(feed.ready()) << "the end needs no wait";

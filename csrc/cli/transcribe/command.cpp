@@ -9,10 +9,10 @@
 #include "csrc/cli/interruption.h"
 #include "csrc/cli/transcribe/assignment.h"
 #include "csrc/cli/transcribe/delivery.h"
-#include "csrc/cli/transcribe/mailbox.h"
 #include "csrc/cli/transcribe/value.h"
 #include "csrc/cli/transcribe/work_list.h"
 #include "csrc/output/atomic_file.h"
+#include "csrc/transcribe/mailbox.h"
 
 namespace ws::cli {
 namespace {
@@ -20,6 +20,7 @@ namespace {
 using whisper_static::Transcriber;
 
 constexpr auto kTick = std::chrono::milliseconds(50);
+constexpr size_t kMostLetters = 4096;
 
 // We use the first GPU that CUDA shows.
 void show_only_gpu(int index) {
@@ -69,7 +70,7 @@ class Run {
     for (size_t index = 0; index < inputs_.size(); ++index) transcriber_.submit(item(index));
     while (succeeded_ + failed_ < inputs_.size()) {
       const bool must_stop = interruption.came();
-      mailbox_.deliver(must_stop ? kTick * 0 : kTick);
+      mailbox_.deliver(Mailbox::Clock::now() + (must_stop ? kTick * 0 : kTick));
       if (settings_.writes_to_stdout() && std::ferror(stdout) != 0) {
         throw std::runtime_error("cannot write to standard output");
       }
@@ -117,7 +118,7 @@ class Run {
   std::map<size_t, Delivery> deliveries_;
   size_t succeeded_ = 0;
   size_t failed_ = 0;
-  Mailbox mailbox_;
+  Mailbox mailbox_{kMostLetters};  // so that decoding waits for neither the disk nor the terminal
   Transcriber transcriber_;
 };
 

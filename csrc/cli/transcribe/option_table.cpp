@@ -14,7 +14,6 @@ using whisper_static::Task;
 
 constexpr std::string_view kBoolean = Option::kBoolean;
 constexpr int kMaxBeams = 32;
-constexpr int kMaxThreads = 1024;
 
 void set_language(Settings& s, const Value& v) {
   s.item.transcribe.language.name =
@@ -158,7 +157,7 @@ constexpr Option kGeneration[] = {
 constexpr Option kMachine[] = {
     {"device", "DEVICE", kRun, "auto (default), cpu, cuda or cuda:N", set_device},
     {"threads", "N", kRun, "Default: the physical cores that this process may use",
-     SET(s.model.threads = v.integer_or_none(0, kMaxThreads).value_or(0))},
+     SET(s.model.threads = v.integer_or_none(0, whisper_static::ModelOptions::kMostThreads).value_or(0))},
     {"batch_size", "N", kRun, "Windows decoded at once; the default suits the free memory",
      SET(s.model.batch_size = v.integer(1))},
     {"encoder_batch_size", "N", kRun, "Of those, the most in one pass of the encoder; the default suits the device",
