@@ -1,5 +1,3 @@
-find_package(benchmark REQUIRED)
-
 add_executable(whisper_static_bench ceilings.cpp model_benchmark.cpp recorder.cpp)
 target_link_libraries(whisper_static_bench PRIVATE ws_plan ws_audio ws_hub hwy::hwy fmt::fmt benchmark::benchmark)
 

@@ -1,7 +1,3 @@
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-pkg_check_modules(FFmpeg REQUIRED IMPORTED_TARGET GLOBAL libavformat libavcodec libswresample libavutil)
-
 ws_library(ws_audio
   SOURCES byte_source.cpp decode.cpp frame_decoder.cpp mixer.cpp reader.cpp resampler.cpp spool.cpp
   PUBLIC ws_scratch_file

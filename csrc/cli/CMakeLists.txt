@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 ws_library(ws_doctor SOURCES doctor.cpp PUBLIC ws_kernels PRIVATE fmt::fmt)
 
 # What `transcribe` does before it loads a model.

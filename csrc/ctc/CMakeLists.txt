@@ -1,5 +1,3 @@
-find_package(ICU REQUIRED COMPONENTS uc)
-
 # From a CTC model's logits to timed words. It needs no model.
 ws_library(ws_ctc
   SOURCES aligner.cpp alphabet.cpp greedy.cpp segmenter.cpp spelling.cpp splicer.cpp trellis.cpp

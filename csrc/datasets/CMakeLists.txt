@@ -1,8 +1,3 @@
-find_package(fmt REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
-find_package(nlohmann_json REQUIRED)
-find_package(Parquet REQUIRED)
-
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS demo/manifest.jsonl)  # it changes with the file list
 file(GLOB demo_files demo/*.opus demo/manifest.jsonl)
 add_custom_command(
@@ -20,7 +15,6 @@ ws_library(ws_rows
 
 add_library(ws_parquet MODULE parquet.cpp)
 target_link_libraries(ws_parquet PRIVATE ws_rows Parquet::parquet_shared fmt::fmt)
-set_target_properties(ws_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
 
 ws_library(ws_datasets
   SOURCES dataset.cpp demo.cpp librispeech.cpp local.cpp loose_audio.cpp manifest.cpp named.cpp parquet_loader.cpp
@@ -30,4 +24,3 @@ ws_library(ws_datasets
 add_dependencies(ws_datasets ws_parquet)
 set_source_files_properties(parquet_loader.cpp
   PROPERTIES COMPILE_DEFINITIONS WS_PARQUET_MODULE="$<TARGET_FILE_NAME:ws_parquet>")
-target_link_options(ws_datasets INTERFACE "LINKER:-rpath,$<TARGET_FILE_DIR:ws_parquet>")

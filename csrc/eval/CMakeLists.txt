@@ -1,7 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
-find_package(ZLIB REQUIRED)
-
 # What is made of measured figures. It needs no model.
 ws_library(ws_eval_results
   SOURCES clip_score.cpp comparison.cpp edits.cpp gate.cpp page.cpp stored_run.cpp summary.cpp table.cpp

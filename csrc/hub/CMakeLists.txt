@@ -1,6 +1,3 @@
-find_package(CURL 7.87 REQUIRED)
-find_package(OpenSSL REQUIRED)
-
 if(NOT TARGET ws_terminal)
   add_subdirectory(../terminal terminal)
 endif()

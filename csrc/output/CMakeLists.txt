@@ -1,5 +1,3 @@
-find_package(ICU REQUIRED COMPONENTS uc)
-
 ws_library(ws_output
   SOURCES atomic_file.cpp atomic_folder.cpp backlog.cpp cues.cpp json_writer.cpp plain_text.cpp subtitle_writer.cpp
           writer.cpp

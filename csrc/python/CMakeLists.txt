@@ -1,8 +1,3 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
-                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind CONFIG REQUIRED)
-
 # The package is put together in build/python, from links to its sources.
 set(package "${CMAKE_BINARY_DIR}/python/whisper_static")
 file(MAKE_DIRECTORY "${package}/bin")
@@ -14,9 +9,9 @@ foreach(entry IN LISTS entries)
 endforeach()
 file(CREATE_LINK "${CMAKE_BINARY_DIR}/bin/whisper_static_eval" "${package}/bin/whisper_static_eval" SYMBOLIC)
 
-file(STRINGS "${WS_ATEN_INCLUDE}/torch/headeronly/version.h" lines REGEX "^#define TORCH_VERSION_M")
-string(REGEX REPLACE ".*MAJOR ([0-9]+).*MINOR ([0-9]+).*" "\\1.\\2" libtorch_version "${lines}")
-file(CONFIGURE OUTPUT "${package}/_built.py" CONTENT "LIBTORCH_VERSION = \"${libtorch_version}\"\n")
+file(GENERATE OUTPUT "${package}/_built.py" CONTENT "LIBTORCH_VERSION = \"${WS_TORCH_VERSION}\"
+TORCH_IS_PYTHONS = $<IF:$<BOOL:${WS_PYTHON_TORCH}>,True,False>
+")
 
 nanobind_add_module(ws_python NB_SUPPRESS_WARNINGS NB_DOMAIN whisper_static
                     evaluation.cpp module.cpp options.cpp results.cpp transcriber.cpp)

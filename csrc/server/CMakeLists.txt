@@ -1,6 +1,3 @@
-find_package(httplib REQUIRED)
-find_package(OpenSSL REQUIRED)
-
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.html)
 file(READ page.html page)
 file(CONFIGURE OUTPUT page.cpp @ONLY CONTENT [[

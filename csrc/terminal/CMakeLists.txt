@@ -1,3 +1,1 @@
-find_package(indicators REQUIRED)
-
 ws_library(ws_terminal SOURCES progress.cpp PRIVATE fmt::fmt indicators::indicators)

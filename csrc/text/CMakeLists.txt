@@ -1,6 +1,3 @@
-pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-i18n icu-uc)
-pkg_check_modules(SENTENCEPIECE REQUIRED IMPORTED_TARGET sentencepiece protobuf-lite)
-
 ws_library(ws_text
   SOURCES
     bootstrap.cpp
@@ -16,4 +13,4 @@ ws_library(ws_text
     tokenizer.cpp
     unicode.cpp
     vocabulary.cpp
-  PRIVATE PkgConfig::ICU PkgConfig::SENTENCEPIECE fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE ICU::i18n ICU::uc PkgConfig::SENTENCEPIECE fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,5 +1,3 @@
-find_package(ZLIB REQUIRED)
-
 # One item's algorithm, for any engine.
 ws_library(ws_transcription
   SOURCES anomalies.cpp context.cpp ctc_recognizer.cpp ctc_transcription.cpp excerpt.cpp fallback.cpp generation.cpp

@@ -1,9 +1,12 @@
 # The CUDA language, and ws_torch_cuda: ATen's CUDA half with the runtime that it uses.
-find_library(WS_C10_CUDA c10_cuda)
-find_library(WS_TORCH_CUDA torch_cuda)
-if(NOT WS_C10_CUDA OR NOT WS_TORCH_CUDA)
-  message(FATAL_ERROR "WS_CUDA needs a LibTorch with CUDA, which ${WS_TORCH_CPU} is not")
+find_library(WS_C10_CUDA c10_cuda ${WS_TORCH_SEARCH})
+find_library(WS_TORCH_CUDA torch_cuda ${WS_TORCH_SEARCH})
+ws_need("a LibTorch with CUDA (${WS_TORCH_CPU} has none)" WS_C10_CUDA AND WS_TORCH_CUDA)
+if(NOT DEFINED ENV{CUDACXX})
+  find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
+  ws_need(nvcc CMAKE_CUDA_COMPILER)
 endif()
+ws_stop_if_missing()
 
 # For the GPUs of this machine, or else for all from Turing on. Those without code of their own compile sm_90's PTX.
 if(NOT CMAKE_CUDA_ARCHITECTURES AND DEFINED ENV{CUDAARCHS})
@@ -28,9 +31,6 @@ list(JOIN WS_CUDA_ARCHITECTURES "," WS_CUDA_ARCHITECTURES)
 
 if(NOT CMAKE_CUDA_HOST_COMPILER)
   set(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}")
-endif()
-if(NOT DEFINED ENV{CUDACXX})
-  find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin REQUIRED)
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # CUDA::cudart, which is LibTorch's, and not a static second copy
 enable_language(CUDA)

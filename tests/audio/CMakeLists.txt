@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(Encoder REQUIRED IMPORTED_TARGET libavcodec libavformat libswresample libavutil)
-
 ws_test(audio_test
   SOURCES channels_test.cpp decode_test.cpp errors_test.cpp reader_test.cpp spool_test.cpp
-  LIBRARIES ws_audio PkgConfig::Encoder)
+  LIBRARIES ws_audio PkgConfig::FFmpeg)

@@ -1,4 +1,3 @@
-find_package(Parquet REQUIRED)
 include("${WS_ROOT}/tests/support/mock_hub.cmake")
 
 ws_test(datasets_test

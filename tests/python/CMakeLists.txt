@@ -1,4 +1,3 @@
-find_package(Python REQUIRED COMPONENTS Interpreter)
 foreach(name evaluate_test generate_test process_test stubs_test transcribe_test)
   add_test(NAME python_${name} COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${name}.py")
   set_tests_properties(python_${name} PROPERTIES LABELS python_test TIMEOUT 900

@@ -1,9 +1,6 @@
 # ws_mock_hub is a library so that httplib.h, which is slow to compile, is compiled once.
 include_guard(GLOBAL)
 
-find_package(httplib REQUIRED)
-find_package(OpenSSL REQUIRED)
-
 ws_library(ws_mock_hub
   SOURCES "${CMAKE_CURRENT_LIST_DIR}/mock_hub.cpp"
   PUBLIC GTest::gtest

@@ -1,0 +1,62 @@
+# What `cmake --install` puts where. A wheel keeps the programs and libraries inside its package folder.
+if(SKBUILD)
+  set(CMAKE_INSTALL_BINDIR whisper_static/bin)
+  set(CMAKE_INSTALL_LIBDIR whisper_static/lib)
+  set(WS_PYTHON_INSTALL_DIR .)
+elseif(WS_PYTHON)
+  set(WS_PYTHON_INSTALL_DIR "lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages" CACHE STRING
+      "Where the Python package goes, relative to the prefix")
+endif()
+include(GNUInstallDirs)
+
+# path_between(variable from to), for two installed folders.
+function(path_between variable from to)
+  foreach(folder from to)
+    cmake_path(ABSOLUTE_PATH ${folder} BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" NORMALIZE)
+  endforeach()
+  cmake_path(RELATIVE_PATH to BASE_DIRECTORY "${from}" OUTPUT_VARIABLE path)
+  set(${variable} "${path}" PARENT_SCOPE)
+endfunction()
+
+# Where our libraries and others' are looked for, before the folders that the latter were linked from.
+set(library_folders "${CMAKE_INSTALL_LIBDIR}")
+if(SKBUILD)
+  if(WS_PYTHON_TORCH)
+    list(APPEND library_folders torch/lib)
+  endif()
+  list(APPEND library_folders ../..)  # the lib/ of whichever conda environment the wheel is installed in
+endif()
+
+# install_binary(target folder [install()'s arguments])
+function(install_binary target folder)
+  foreach(library_folder IN LISTS library_folders)
+    path_between(path "${folder}" "${library_folder}")
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${path}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} ${ARGN} DESTINATION "${folder}")
+endfunction()
+
+install_binary(whisper_static "${CMAKE_INSTALL_BINDIR}")
+install_binary(whisper_static_eval "${CMAKE_INSTALL_BINDIR}")
+install_binary(ws_parquet "${CMAKE_INSTALL_LIBDIR}")
+install_binary(ws_shared "${CMAKE_INSTALL_LIBDIR}" EXPORT whisper_static)
+
+if(WS_PYTHON)
+  cmake_path(SET package NORMALIZE "${WS_PYTHON_INSTALL_DIR}/whisper_static")
+  install_binary(ws_python "${package}")
+  install(DIRECTORY csrc/python/whisper_static/ DESTINATION "${package}" PATTERN __pycache__ EXCLUDE)
+  install(FILES "${CMAKE_BINARY_DIR}/python/whisper_static/_built.py" DESTINATION "${package}")
+  if(SKBUILD)
+    install(FILES csrc/python/_whisper_static_commands.py DESTINATION .)
+  else()
+    path_between(path "${package}/bin" "${CMAKE_INSTALL_BINDIR}")
+    file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/install")
+    file(CREATE_LINK "${path}/whisper_static_eval" "${CMAKE_BINARY_DIR}/install/whisper_static_eval" SYMBOLIC)
+    install(FILES "${CMAKE_BINARY_DIR}/install/whisper_static_eval" DESTINATION "${package}/bin")
+  endif()
+endif()
+
+if(NOT SKBUILD)
+  include("${CMAKE_CURRENT_LIST_DIR}/package_config.cmake")
+endif()
