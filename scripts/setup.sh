@@ -7,24 +7,39 @@ if [[ $root == *[[:space:]]* ]]; then
   exit 1
 fi
 
-# ensure_environment NAME: makes .env/NAME match scripts/env/NAME.yml. An environment does not survive a move.
-ensure_environment() {
-  local file=$root/scripts/env/$1.yml prefix=$root/.env/$1 stamp tool packages
-  stamp=$(echo "# $prefix" && cat "$file")
-  [[ $stamp == "$(cat "$prefix/created-from.yml" 2>/dev/null)" ]] && return
+# conda_packages create|install PREFIX ARGUMENT...: takes packages from conda-forge, with whichever tool there is.
+conda_packages() {
+  local tool
   tool=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
   if [[ -z $tool ]]; then
     # shellcheck disable=SC2016  # a command for the user to type
     echo 'whisper-static needs micromamba, mamba or conda; get one with: "${SHELL}" <(curl -L micro.mamba.pm/install.sh)' >&2
     exit 1
   fi
-  echo "Creating the $1 environment in $prefix" >&2
-  rm -rf "$prefix"
-  # The three tools differ in what "env create" accepts, but not in "create".
-  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- \([^ ]*\).*/\1/p' "$file")
   # The override lets the CUDA packages be installed where there is no driver.
-  CONDA_OVERRIDE_CUDA=13.0 "$tool" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-    "${packages[@]}" >&2
+  CONDA_OVERRIDE_CUDA=13.0 "$tool" "$1" --yes --quiet --prefix "$2" --override-channels --channel conda-forge "${@:3}" >&2
+}
+
+# pins_of NAME: the packages of scripts/env/NAME.yml, one a line.
+pins_of() {
+  sed -n '/^dependencies:/,$ s/^ *- \([^ ]*\).*/\1/p' "$root/scripts/env/$1.yml"
+}
+
+# create_environment NAME PREFIX. The three tools differ in what "env create" accepts, but not in "create".
+create_environment() {
+  local packages
+  echo "Creating the $1 environment in $2" >&2
+  mapfile -t packages < <(pins_of "$1")
+  conda_packages create "$2" "${packages[@]}"
+}
+
+# ensure_environment NAME: makes .env/NAME match scripts/env/NAME.yml. An environment does not survive a move.
+ensure_environment() {
+  local prefix=$root/.env/$1 stamp
+  stamp=$(echo "# $prefix" && cat "$root/scripts/env/$1.yml")
+  [[ $stamp == "$(cat "$prefix/created-from.yml" 2>/dev/null)" ]] && return
+  rm -rf "$prefix"
+  create_environment "$1" "$prefix"
   echo "$stamp" >"$prefix/created-from.yml"
 }
 
