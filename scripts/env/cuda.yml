@@ -37,3 +37,7 @@ dependencies:
   - ccache=4
   - pkg-config
   - gxx=14
+  - python=3.13
+  - pip
+  - nanobind=2.12
+  - numpy
