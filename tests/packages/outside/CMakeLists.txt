@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(hello CXX)
+find_package(whisper_static REQUIRED)
+add_executable(hello hello.cpp)
+target_link_libraries(hello PRIVATE whisper_static::whisper_static)
