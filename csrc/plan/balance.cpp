@@ -4,6 +4,8 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/layer_norm.h>
 
+#include <random>
+
 #include "csrc/engine/ctc_engine.h"
 #include "kernels/forwarding_ops.h"
 
@@ -51,6 +53,14 @@ at::Tensor sizes(const at::Tensor& squares) {
   return (positive + positive.median() / 4).sqrt();
 }
 
+// Each 1 or -1, from the generator's own bits: the standard's distributions differ between libraries.
+at::Tensor random_signs(int64_t count) {
+  std::mt19937 random(count);
+  at::Tensor signs = allocate({count}, at::kFloat);
+  std::generate_n(signs.data_ptr<float>(), count, [&] { return random() % 2 == 0 ? 1.0F : -1.0F; });
+  return signs;
+}
+
 struct Changes {
   std::map<std::string, at::Tensor> replaced;  // or added
   std::map<std::string, at::Tensor> divisors;  // of matrices, which are too large to keep
@@ -80,7 +90,7 @@ void balance(const TensorSource& source, const std::string& name, const Wav2Vec2
   const at::Tensor centre = sums.values.cpu() * (norm.gain.defined() ? 1.0 / static_cast<double>(sums.rows) : 0.0);
   const at::Tensor spread = sizes(sums.squares.cpu() / sums.rows - centre.square());
   const at::Tensor ratio = (sizes(at::cat(matrices).square().sum(0)) / spread).sqrt();
-  const at::Tensor scale = ratio / ratio.median();
+  const at::Tensor scale = ratio / ratio.median() * random_signs(product.inputs);
 
   changes.replaced[prefix + ".input_gain"] = norm.gain.defined() ? norm.gain.cpu() * scale : scale;
   for (const std::string& module : modules) {

@@ -2,7 +2,9 @@
 //
 // After the rotation, a product's error grows with the norms of its two operands. Some inputs are large and have small
 // weights, or are nearly constant, and so add to the error but little to the result. Each is therefore scaled until it
-// and its weights are alike in size, and behind a norm also centred. The weights and the bias undo both.
+// and its weights are alike in size, and behind a norm also centred. Each also gets a random sign: GELU's outputs are
+// nearly all positive, and the rotation would add a block of them up into one outlier, which sets the row's step.
+// The weights and the bias undo all three.
 #pragma once
 
 #include "csrc/plan/speech.h"
@@ -10,6 +12,9 @@
 #include "models/wav2vec2.h"
 
 namespace ws {
+
+// Raise it when the rewriting changes, so that cached weights and plans are made again.
+inline constexpr int kBalanceVersion = 2;
 
 // The tensors of `original`, balanced for the products that `plan` quantises. `exact` is the same checkpoint without
 // quantisation, and its inputs are measured on `speech`.

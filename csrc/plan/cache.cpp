@@ -9,6 +9,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "csrc/plan/balance.h"
 #include "csrc/plan/tensor_file.h"
 #include "models/mel_filters.h"
 
@@ -67,7 +68,7 @@ struct ModelCache::Contents {
     for (auto& layer : model.decoder) add(layer.self_attention.norm, layer.cross_attention.norm, layer.mlp.norm);
   }
 
-  explicit Contents(Wav2Vec2Weights& model) : tensors{&model.waveform_filters} {
+  explicit Contents(Wav2Vec2Weights& model) : tensors{&model.waveform_filters}, rewriting(fmt::format("balance {}", kBalanceVersion)) {
     add(model.positions, model.head, model.final_norm);
     for (const auto& [name, product] : model.products()) add(static_cast<Weight&>(*product), product->input);
     for (Norm& norm : model.convolution_norms) add(norm);
@@ -80,6 +81,7 @@ struct ModelCache::Contents {
 
   std::vector<Weight*> weights;
   std::vector<at::Tensor*> tensors;
+  std::string rewriting;  // what was done to the checkpoint's tensors before they were packed
 };
 
 std::string digest(std::string_view bytes) { return fmt::format("{:016x}", checksum(bytes)); }
@@ -129,7 +131,7 @@ void ModelCache::write_plan(const std::string& question, const CheckedPlan& chec
 
 bool ModelCache::read(const Contents& contents, Ops& ops, const Plan& plan) const {
   const std::string subject = weights_subject(ops, plan);
-  const auto header = read_tensor_file(entry(subject, ".weights"), version_ + subject + packing_version(ops, plan),
+  const auto header = read_tensor_file(entry(subject, ".weights"), version_ + subject + packing_version(ops, plan) + contents.rewriting,
                                        contents.tensors, ops.device());
   if (!header) return false;
   for (size_t i = 0; Weight* weight : contents.weights) {
@@ -141,7 +143,7 @@ bool ModelCache::read(const Contents& contents, Ops& ops, const Plan& plan) cons
 
 void ModelCache::write(const Contents& contents, Ops& ops, const Plan& plan) const {
   const std::string subject = weights_subject(ops, plan);
-  nlohmann::json header = {{"key", version_ + subject + packing_version(ops, plan)}};
+  nlohmann::json header = {{"key", version_ + subject + packing_version(ops, plan) + contents.rewriting}};
   for (const Weight* weight : contents.weights) {
     header["weights"].push_back({weight->inputs, weight->outputs, weight->precision, weight->groups});
   }
