@@ -85,16 +85,13 @@ class Client {
   std::string received_;
 };
 
-// whisper-tiny on a free port.
+// A model in int8 on a free port.
 class TestServer {
  public:
-  explicit TestServer(server::Options options = {}) {
+  explicit TestServer(server::Options options = {}, const std::string& name = "tiny") {
     whisper_static::ModelOptions& model = options.serving.model;
-    model = {.model = "tiny",
-             .device = "cpu",
-             .precision = "int8",
-             .threads = 2,
-             .batch_size = std::max(model.batch_size, 1)};
+    model = {
+        .model = name, .device = "cpu", .precision = "int8", .threads = 2, .batch_size = std::max(model.batch_size, 1)};
     options.port = 0;
     options.log = [this](const std::string& line) {
       const std::scoped_lock lock(mutex_);
