@@ -35,7 +35,7 @@ struct ConvertOptions {
 PlanOptions plan_options(const ConvertOptions& options) {
   PlanOptions plan{.file = options.plan};
   if (!options.padding.empty()) plan.thin_padding = options.padding == "auto";
-  if (!options.calibration.empty()) plan.calibration = calibration_speech(*open_dataset({.name = options.calibration}));
+  if (!options.calibration.empty()) plan.calibration = calibration_speech(*open_audio({.name = options.calibration}));
   return plan;
 }
 
@@ -93,7 +93,7 @@ void add_convert(CLI::App& app) {
   command.add_option("--padding", options->padding, "Default: auto, which thins it where that is safe")
       ->check(CLI::IsMember({"auto", "full"}))
       ->option_text("auto|full");
-  command.add_option("--calibrate", options->calibration, "Try the shortcuts on this data set's audio")
+  command.add_option("--calibrate", options->calibration, "Try the shortcuts on this data set or folder of audio")
       ->check(not_empty)
       ->option_text("NAME|PATH");
   command.add_option("--plan", options->plan, "Store this plan, and try nothing")

@@ -58,6 +58,17 @@ TEST_F(ConvertCommand, TinyTakesAQuarterAndTranscribesAsItsOriginalByItself) {
   expect_refused("truncate -s 20000000 moved/*.safetensors; transcribe clip.opus --model moved", "is truncated");
 }
 
+TEST_F(ConvertCommand, CalibratesOnAFolderOfAudioWithoutTranscripts) {
+  succeed("mkdir calls; mkdir empty");
+  for (int clip = 1; clip <= 12; ++clip) copy_clip(fmt::format("{:02}", clip), fmt::format("calls/{}.opus", clip));
+  const auto divergence = [&](const std::string& output, const std::string& options) {
+    succeed(convert(fmt::format("tiny --device cpu --padding full --output {} {}", output, options)));
+    return json_file(output + "/plan.json").at("divergence");
+  };
+  EXPECT_NE(divergence("own", "--calibrate calls"), divergence("usual", ""));
+  expect_refused(convert("tiny --output new --calibrate empty"), "empty");
+}
+
 TEST_F(ConvertCommand, AFailureLeavesEverythingAsItWas) {
   folder.write("taken/notes.txt", "mine");
   folder.write("fp32.json", R"({"format": 1, "precision": "fp32"})");
