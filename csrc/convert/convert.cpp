@@ -8,7 +8,9 @@
 #include "csrc/convert/manifest.h"
 #include "csrc/convert/weights.h"
 #include "csrc/output/atomic_file.h"
+#include "csrc/plan/ctc_probe.h"
 #include "models/converted.h"
+#include "models/family.h"
 
 namespace ws::converted {
 namespace {
@@ -51,7 +53,7 @@ CheckedPlan choose_int8_plan(const fs::path& model_folder, DeviceKind device, in
   throw std::runtime_error(fmt::format(
       "this checkpoint cannot afford int8: its widths are not multiples of {}, or no plan keeps it within a KL "
       "divergence of {}. To store it at a loss, give --plan a file with {{\"format\": 1, \"precision\": \"int8\"}}",
-      kRotation, kDivergenceLimit));
+      kRotation, family_of(model_folder) == Family::kWav2Vec2 ? kFrameDivergenceLimit : kDivergenceLimit));
 }
 
 void write_folder(const fs::path& folder, const fs::path& model_folder, const CheckedPlan& checked, bool translates) {

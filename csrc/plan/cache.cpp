@@ -68,7 +68,8 @@ struct ModelCache::Contents {
     for (auto& layer : model.decoder) add(layer.self_attention.norm, layer.cross_attention.norm, layer.mlp.norm);
   }
 
-  explicit Contents(Wav2Vec2Weights& model) : tensors{&model.waveform_filters}, rewriting(fmt::format("balance {}", kBalanceVersion)) {
+  explicit Contents(Wav2Vec2Weights& model)
+      : tensors{&model.waveform_filters}, rewriting(fmt::format("balance {}", kBalanceVersion)) {
     add(model.positions, model.head, model.final_norm);
     for (const auto& [name, product] : model.products()) add(static_cast<Weight&>(*product), product->input);
     for (Norm& norm : model.convolution_norms) add(norm);
@@ -131,8 +132,9 @@ void ModelCache::write_plan(const std::string& question, const CheckedPlan& chec
 
 bool ModelCache::read(const Contents& contents, Ops& ops, const Plan& plan) const {
   const std::string subject = weights_subject(ops, plan);
-  const auto header = read_tensor_file(entry(subject, ".weights"), version_ + subject + packing_version(ops, plan) + contents.rewriting,
-                                       contents.tensors, ops.device());
+  const auto header =
+      read_tensor_file(entry(subject, ".weights"), version_ + subject + packing_version(ops, plan) + contents.rewriting,
+                       contents.tensors, ops.device());
   if (!header) return false;
   for (size_t i = 0; Weight* weight : contents.weights) {
     std::tie(weight->inputs, weight->outputs, weight->precision, weight->groups) =

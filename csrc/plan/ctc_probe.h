@@ -9,6 +9,9 @@
 
 namespace ws {
 
+// The most mean KL divergence per frame that a plan may have. docs/plans.md has the measurements behind it.
+inline constexpr double kFrameDivergenceLimit = 0.02;
+
 // A model's log-probabilities for some speech, to compare others with.
 class CtcJudge {
  public:
@@ -27,6 +30,7 @@ class CtcJudge {
 
 // Both are the same checkpoint on the same ops. The result has the precision of `exact` if quantisation does not pay.
 CheckedPlan probe(const Wav2Vec2& exact, const Wav2Vec2& quantized, const Speech& speech,
-                  const std::function<void(int64_t done, int64_t expected)>& progress, double limit = kDivergenceLimit);
+                  const std::function<void(int64_t done, int64_t expected)>& progress,
+                  double limit = kFrameDivergenceLimit);
 
 }  // namespace ws

@@ -184,6 +184,7 @@ CheckedPlan choose_plan(const fs::path& model_folder, DeviceKind device, int thr
       {.device = device, .threads = threads, .precision = options.precision.value_or(Precision::kInt8)});
   std::string question = fmt::format("probe {} on {} of {} with {} padding", kProbeVersion, backend.ops->name(),
                                      options.precision ? name(*options.precision) : "auto", thin ? "auto" : "full");
+  if (ctc) question += fmt::format(", balance {}, limit {}", kBalanceVersion, kFrameDivergenceLimit);
   for (const std::vector<float>& clip : options.calibration) {
     question += " " + digest({reinterpret_cast<const char*>(clip.data()), clip.size() * sizeof(float)});
   }

@@ -1,11 +1,14 @@
 #include "csrc/plan/ctc_probe.h"
 
+#include <ATen/TensorOperators.h>
 #include <gmock/gmock.h>
 
 #include "csrc/plan/balance.h"
 #include "csrc/plan/load.h"
+#include "tests/ctc/oracle.h"
 #include "tests/support/environment.h"
 #include "tests/support/files.h"
+#include "tests/support/models.h"
 #include "tests/support/safetensors.h"
 #include "tests/support/toy_wav2vec2.h"
 
@@ -58,6 +61,7 @@ TEST_F(CtcProbeTest, SparesTheProductThatQuantisationHarms) {
   const CtcJudge judge(model(Precision::kBf16), {speech_.begin(), speech_.end()});
   EXPECT_EQ(judge.divergence(model(checked.plan)), checked.divergence.at(Padding::kSilence));
   EXPECT_LE(checked.divergence.at(Padding::kSilence), limit);
+  EXPECT_FALSE(run(kFrameDivergenceLimit).plan.quantizes(mlp + "output_dense"));
 }
 
 TEST_F(CtcProbeTest, BalancingMendsInputsThatAreLargeOrConstant) {
@@ -79,6 +83,15 @@ TEST_F(CtcProbeTest, BalancingMendsInputsThatAreLargeOrConstant) {
     EXPECT_LT(divergence(Precision::kFp32), 1e-6) << "the rewriting itself is exact";
     EXPECT_LT(divergence(Precision::kInt8), judge.divergence(model(Precision::kInt8)) / 10) << large;
   }
+}
+
+TEST_F(CtcProbeTest, BalancingKeepsInputsOfOneSignFromAddingUp) {
+  const TensorSource source = balanced(std::ref(toy_), model(Precision::kBf16), Precision::kInt8, speech_);
+  // For inputs of 1, the rotation's first output against a usual one. With gains of one sign it is 11.
+  const at::Tensor gains =
+      source("wav2vec2.encoder.layers.0.feed_forward.output_dense.input_gain", {256}, false, Precision::kFp32);
+  const at::Tensor blocks = gains.view({-1, kRotation});
+  EXPECT_LT((blocks.sum(1).abs() / blocks.square().sum(1).sqrt()).max().item<double>(), 4);
 }
 
 TEST_F(CtcProbeTest, KeepsThePlanAndThePackedWeights) {
@@ -107,6 +120,30 @@ TEST_F(CtcProbeTest, TakesAPlanFileOnlyIfItSuitsTheModel) {
   pinned.plan.unquantized = {"encoder.layers.0.fc1"};
   EXPECT_THAT(read, ThrowsMessage<std::runtime_error>(HasSubstr("no layer 'encoder.layers.0.fc1'")));
   EXPECT_THAT([&] { choose({.thin_padding = true}); }, ThrowsMessage<std::runtime_error>(HasSubstr("no padding")));
+}
+
+// Weights of 5 bits raise its WER on real speech, and int8 does not (docs/plans.md).
+TEST(FrameDivergenceLimit, PassesBase960hInInt8ButNotWithCoarserWeights) {
+  const std::filesystem::path folder = model_dir(kWav2Vec2);
+  const Backend backend({});
+  const Checkpoint checkpoint(folder);
+  const Wav2Vec2 exact = Wav2Vec2::load(folder, *backend.ops, Precision::kBf16);
+  const Speech speech = built_in_speech();
+  const CtcJudge judge(exact, {speech.begin(), speech.end()});
+  const auto divergence = [&](const TensorSource& source) {
+    return judge.divergence({exact.config, source, *backend.ops, Precision::kInt8});
+  };
+
+  const TensorSource source = balanced(checkpoint.source(), exact, Precision::kInt8, speech);
+  EXPECT_LE(divergence(source), kFrameDivergenceLimit);
+  const auto coarse = [&](const std::string& name, at::IntArrayRef shape, bool optional, Precision held) {
+    at::Tensor tensor = source(name, shape, optional, held);
+    const bool later_convolution = name.find("conv_layers") != std::string::npos && shape.size() == 3 && shape[1] > 1;
+    if (held != Precision::kInt8 && !later_convolution) return tensor;
+    const at::Tensor steps = tensor.flatten(1).abs().amax(1, true) / 15;
+    return ((tensor.flatten(1) / steps).round() * steps).view(shape);
+  };
+  EXPECT_GT(divergence(coarse), kFrameDivergenceLimit);
 }
 
 }  // namespace
