@@ -1,4 +1,5 @@
 add_subdirectory(files)
+add_subdirectory(terminal)
 add_subdirectory(hub)
 add_subdirectory(audio)
 add_subdirectory(text)

@@ -13,13 +13,12 @@
 #include "graphs/host_limits.h"
 #include "models/family.h"
 #include "models/json_file.h"
+#include "whisper_static/options.h"
 
 namespace ws::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kMostThreads = 1024;
 
 struct ConvertOptions {
   std::string model;
@@ -101,7 +100,7 @@ void add_convert(CLI::App& app) {
       ->option_text("FILE");
   command.add_option("--device", options->device, "Where the shortcuts are tried")->option_text("auto|cpu|cuda");
   command.add_option("--threads", options->threads, "Default: the physical cores that this process may use")
-      ->check(CLI::Range(1, kMostThreads))
+      ->check(CLI::Range(1, whisper_static::ModelOptions::kMostThreads))
       ->option_text("N");
   command.add_option("--model-dir,--model_dir", options->model_dir, "Where models are downloaded, and looked for")
       ->option_text("DIR");

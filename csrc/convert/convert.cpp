@@ -5,8 +5,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "csrc/convert/manifest.h"
 #include "csrc/convert/weights.h"
+#include "csrc/hub/converted_manifest.h"
 #include "csrc/output/atomic_file.h"
 #include "csrc/plan/ctc_probe.h"
 #include "models/converted.h"

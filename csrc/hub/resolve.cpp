@@ -7,7 +7,7 @@
 #include <ranges>
 #include <stdexcept>
 
-#include "csrc/convert/manifest.h"
+#include "csrc/hub/converted_manifest.h"
 #include "csrc/hub/hub.h"
 #include "csrc/hub/linked_folder.h"
 #include "models/converted.h"

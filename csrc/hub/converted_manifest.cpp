@@ -1,4 +1,4 @@
-#include "csrc/convert/manifest.h"
+#include "csrc/hub/converted_manifest.h"
 
 #include <fmt/format.h>
 #define XXH_INLINE_ALL
