@@ -100,3 +100,18 @@ build_targets() {
     [[ $(ninja -C "$build" -n "$@") == *"no work to do"* ]] || ninja -C "$build" -j "$(build_jobs)" "$@" >&2
   ) 9>"$root/.env/lock"
 }
+
+# Makes .env/ray: the build's Python, with Ray from PyPI on top.
+ensure_ray() {
+  local venv=$root/.env/ray stamp
+  (
+    flock 9
+    stamp=$(cat "$prefix/created-from.yml" "$root/scripts/env/ray.txt")
+    if [[ $stamp != "$(cat "$venv/installed-from.txt" 2>/dev/null)" ]]; then
+      echo "Installing Ray in $venv" >&2
+      "$prefix/bin/python" -m venv --clear --system-site-packages "$venv"
+      "$venv/bin/python" -m pip install --quiet --requirement "$root/scripts/env/ray.txt" >&2
+      echo "$stamp" >"$venv/installed-from.txt"
+    fi
+  ) 9>"$root/.env/ray.lock"
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <stop_token>
 
 #include "csrc/files/scratch_file.h"
 
@@ -14,8 +15,8 @@ class Spool {
   // Whether `source` can be read only once: standard input, or a pipe with a name.
   static bool is_needed(const std::filesystem::path& source);
 
-  // Reads `source` to its end.
-  explicit Spool(const std::filesystem::path& source);
+  // Reads `source` to its end. Throws soon after a stop, even if the pipe has stalled.
+  explicit Spool(const std::filesystem::path& source, const std::stop_token& stop = {});
 
   // Opens the copy, any number of times, while this object lives.
   std::filesystem::path path() const { return copy_.path(); }

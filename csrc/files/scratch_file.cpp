@@ -26,7 +26,12 @@ void ScratchFile::append(std::string_view bytes) {
 std::filesystem::path ScratchFile::path() const { return fmt::format("/proc/self/fd/{}", fileno(file_.get())); }
 
 void ScratchFile::read(const std::function<void(std::string_view)>& sink) const {
-  check(std::fseek(file_.get(), 0, SEEK_SET) == 0 && read_pieces(file_.get(), sink));
+  check(std::fseek(file_.get(), 0, SEEK_SET) == 0);
+  for (std::string piece(64 << 10, '\0'); std::feof(file_.get()) == 0;) {
+    const size_t count = std::fread(piece.data(), 1, piece.size(), file_.get());
+    check(std::ferror(file_.get()) == 0);
+    sink({piece.data(), count});
+  }
 }
 
 void ScratchFile::check(bool succeeded) const {
@@ -34,16 +39,6 @@ void ScratchFile::check(bool succeeded) const {
   const int cause = errno;
   throw std::system_error(cause, std::generic_category(),
                           fmt::format("cannot keep {} in {} (TMPDIR)", content_, folder_.string()));
-}
-
-bool read_pieces(std::FILE* file, const std::function<void(std::string_view)>& sink) {
-  std::string piece(64 << 10, '\0');
-  while (std::feof(file) == 0) {
-    const size_t count = std::fread(piece.data(), 1, piece.size(), file);
-    if (std::ferror(file) != 0) return false;
-    sink({piece.data(), count});
-  }
-  return true;
 }
 
 }  // namespace ws

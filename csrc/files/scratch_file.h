@@ -36,7 +36,4 @@ class ScratchFile {
   std::unique_ptr<std::FILE, CloseFile> file_;
 };
 
-// Passes on the rest of `file`, in pieces. False if it could not be read.
-bool read_pieces(std::FILE* file, const std::function<void(std::string_view)>& sink);
-
 }  // namespace ws

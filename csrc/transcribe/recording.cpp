@@ -59,7 +59,9 @@ void Recording::open() {
     return;
   }
   const auto& file = std::get<api::File>(audio_);
-  if (!spool_ && Spool::is_needed(file.path)) as_bad_audio(file.path, name(), [&] { spool_.emplace(file.path); });
+  if (!spool_ && Spool::is_needed(file.path)) {
+    as_bad_audio(file.path, name(), [&] { spool_.emplace(file.path, abandoned_.get_token()); });
+  }
   const std::filesystem::path path = spool_ ? spool_->path() : file.path;
   as_bad_audio(path, name(), [&] {
     reader_.emplace(path, file.channel);

@@ -30,6 +30,8 @@ class Recording {
   bool is_scanned() const { return scanned_; }
   // After one scan(): whether it is longer than a slice.
   bool is_long() const { return long_; }
+  // For any thread. Makes a scan() that waits for a pipe throw.
+  void abandon() { abandoned_.request_stop(); }
   // Closes the file and frees what it has read, so that any number of recordings can wait.
   void put_aside();
   // Frees the given audio too. Nothing may be called after it.
@@ -64,6 +66,7 @@ class Recording {
   api::Audio audio_;
   int64_t mels_;
   std::optional<double> max_duration_;
+  std::stop_source abandoned_;
   std::optional<Spool> spool_;
   std::optional<AudioReader> reader_;
   std::optional<MelPeak> peak_finder_;

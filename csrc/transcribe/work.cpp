@@ -70,6 +70,7 @@ void Work::report() {
 
 void Work::end(const std::exception_ptr& failure) {
   ended_ = true;
+  recording_.abandon();
   api::Result result;
   if (failure) result.error = as_error(failure);
   try {

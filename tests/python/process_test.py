@@ -101,10 +101,14 @@ class Process(unittest.TestCase):
 
     def test_exits_cleanly_in_the_middle_of_work(self):
         program = """
-            import threading
+            import os, tempfile, threading
             model = load()
             job = model.submit(hours())
+            os.mkfifo(pipe := tempfile.mktemp())
+            stalled = model.submit(pipe)  # nobody writes to it
             next(iter(job))
+            os.remove(pipe)
+            assert not stalled.done()
             threading.Thread(target=lambda: threading.Event().wait() and job, daemon=True).start()
         """
         self.assertEqual(self.finish(start(program)), "")
