@@ -170,8 +170,8 @@ void Engine::keep_logits(const StepShape& shape) {
   synchronize();
   decoder_.read_logits(shape, [&](int32_t slot, int32_t position, std::span<const float> row) {
     auto& [phase, ticket, aligns, logits] = slots_[slot];
-    if (!ticket.logits) return;
     const int32_t prompt = ticket.first_state.prompt_length;
+    if (!ticket.logits || position + 1 < prompt) return;  // the no-speech probability has a row in the prompt
     logits.resize((ticket.rules.forced_end - prompt) * row.size());
     std::ranges::copy(row, &logits.at((position + 1 - prompt) * row.size()));
   });
