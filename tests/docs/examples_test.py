@@ -117,7 +117,8 @@ class Pages(unittest.TestCase):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+            for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
                 with self.subTest(f"{page.name}: {path}#{anchor}"):
                     titles = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text(), re.MULTILINE)
                     anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]

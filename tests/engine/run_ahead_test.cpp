@@ -145,10 +145,12 @@ class LateDevice : public ::testing::Test {
 };
 
 TEST_F(LateDevice, RunsDryOnlyAfterTheLastRequest) {
+  std::vector<Request> usual = requests();
+  for (Request& request : usual) request.logits = false;  // which the host has to wait for
   for (const int64_t slots : {1, 4}) {
     Engine engine = make_engine({.slots = slots});
     const int64_t before = stream_.stalls();
-    run_all(engine, requests());
+    run_all(engine, usual);
     EXPECT_EQ(stream_.stalls() - before, 1);
   }
 }
