@@ -1,6 +1,7 @@
 #include "csrc/ctc/trellis.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <tuple>
 
@@ -9,6 +10,17 @@ namespace {
 
 constexpr float kNever = std::numeric_limits<float>::infinity();
 constexpr uint8_t kPassedOver = 4;  // beside how many states back the frame before was: 0, 1 or 2
+
+// In several chains, which the compiler may not make by itself for floats.
+float least_of(std::span<const float> values) {
+  std::array<float, 16> least{};
+  least.fill(kNever);
+  for (; values.size() >= least.size(); values = values.subspan(least.size())) {
+    for (size_t i = 0; i < least.size(); ++i) least[i] = std::min(least[i], values[i]);
+  }
+  for (const float value : values) least[0] = std::min(least[0], value);
+  return std::ranges::min(least);
+}
 
 }  // namespace
 
@@ -24,6 +36,10 @@ Trellis::Trellis(std::span<const std::vector<int32_t>> words, int32_t blank, int
     for (const int32_t token : word) tokens_.insert(tokens_.end(), {token, blank});
     tokens_.back() = gap_;
     gaps_.push_back(static_cast<int32_t>(tokens_.size() - 1));
+  }
+  for (size_t i = 0; i < tokens_.size(); ++i) {
+    follows_gap_.push_back(i >= 1 && tokens_[i - 1] == gap_ ? 1 : 0);
+    leap_costs_.push_back(i >= 2 && i % 2 == 1 && tokens_[i] != tokens_[i - 2] ? 0 : kNever);
   }
   band_.totals.resize(std::min(options_.band, std::ssize(tokens_)), kNever);
   band_.totals[0] = 0;
@@ -57,19 +73,23 @@ void Trellis::advance(Band& band, int64_t frame, Step* step) const {
   const float intrusion = frames_[frame].is_mid_word ? options_.intrusion : 0;
   if (step != nullptr) *step = {band.first, std::vector<uint8_t>(band.totals.size())};
 
-  // From the last state down, so that each still sees the totals of the frame before.
-  float* totals = band.totals.data();
+  // Each loop is free of branches, so that it is vectorised.
+  const int64_t size = std::ssize(band.totals);
+  std::vector<float> before(2, kNever);
+  before.insert(before.end(), band.totals.begin(), band.totals.end());
+  const float* follows_gap = &follows_gap_[band.first];
+  const float* leap_costs = &leap_costs_[band.first];
   const int32_t* tokens = &tokens_[band.first];
-  for (int64_t i = std::ssize(band.totals) - 1; i >= 0; --i) {
-    const bool is_token = (band.first + i) % 2 == 1;
-    const float entry = i >= 1 && tokens[i - 1] == gap_ ? intrusion : 0;
-    const float stay = totals[i];
-    const float next = i >= 1 ? totals[i - 1] + entry : kNever;
-    const float leap = i >= 2 && is_token && tokens[i] != tokens[i - 2] ? totals[i - 2] + entry : kNever;
-    const float least = std::min(stay, std::min(next, leap));
-    totals[i] = least + costs[tokens[i]];
-    if (step != nullptr) step->moves[i] = least == stay ? 0 : least == next ? 1 : 2;
+  const float* stay = &before[2];
+  const auto next = [=](int64_t i) { return stay[i - 1] + follows_gap[i] * intrusion; };
+  const auto leap = [=](int64_t i) { return stay[i - 2] + follows_gap[i] * intrusion + leap_costs[i]; };
+  float* totals = band.totals.data();
+  for (int64_t i = 0; i < size; ++i) totals[i] = std::min(stay[i], std::min(next(i), leap(i)));
+  if (step != nullptr) {
+    uint8_t* moves = step->moves.data();
+    for (int64_t i = 0; i < size; ++i) moves[i] = int{totals[i] != stay[i]} * (1 + int{totals[i] != next(i)});
   }
+  for (int64_t i = 0; i < size; ++i) totals[i] += costs[tokens[i]];
   pass_over_words(band, step);
 }
 
@@ -86,7 +106,7 @@ void Trellis::pass_over_words(Band& band, Step* step) const {
 // A third of the band stays behind the cheapest state. Totals count from that state's, so that they stay exact.
 void Trellis::follow_cheapest(Band& band) const {
   std::vector<float>& totals = band.totals;
-  const auto cheapest = std::ranges::min_element(totals);
+  const auto cheapest = std::ranges::find(totals, least_of(totals));
   const int64_t room = std::ssize(tokens_) - band.first - std::ssize(totals);
   const int64_t shift = std::clamp<int64_t>(cheapest - totals.begin() - std::ssize(totals) / 3, 0, room);
   for (const float least = *cheapest; float& total : totals) total -= least;

@@ -63,9 +63,11 @@ class Trellis {
   void follow_cheapest(Band& band) const;
 
   TrellisOptions options_;
-  int32_t gap_;                  // stands for a gap among the tokens
-  std::vector<int32_t> tokens_;  // by state
-  std::vector<int32_t> gaps_;    // their states
+  int32_t gap_;                     // stands for a gap among the tokens
+  std::vector<int32_t> tokens_;     // by state
+  std::vector<int32_t> gaps_;       // their states
+  std::vector<float> follows_gap_;  // of each state: 1 or 0
+  std::vector<float> leap_costs_;   // of each state: 0 if the blank before it may be left out, else infinite
   std::vector<std::pair<int32_t, float>> costs_;
   std::vector<StoredFrame> frames_;
   Band band_;

@@ -23,7 +23,7 @@ NOT_RUN = {
     r"^scripts/test": "CI starts with it",
     r"^(conda|pip|cmake|python -m venv|scripts/build_conda_package) ?": "builds anew, as scripts/check_packages does",
     r"--device cuda|gpu_check": "needs a GPU",
-    r"compare_(peers|commits|whisper|transformers|interfaces)|load_server|plan_check|tuned\.json": "is a long measurement",
+    r"compare_(peers|commits|whisper|transformers|interfaces)|load_server|plan_check|tuned\.json": "takes long",
     r"\bSET\b|\bMODEL\b|@ H\)": "is a pattern",
 }
 
