@@ -2,9 +2,10 @@ import unittest
 
 import numpy as np
 import torch
+import whisper_static
 from support import joined, oracle_cases, tiny
 
-END, GERMAN = 50257, 50261
+END, GERMAN, FIRST_TIMESTAMP = 50257, 50261, 50364
 
 
 def features(samples, frames=3000):
@@ -41,7 +42,7 @@ class Generate(unittest.TestCase):
 
     def test_one_option_serves_the_batch_and_arrays_give_arrays(self):
         clips = [joined(1, 1), joined(8, 8)]
-        options = dict(language="<|de|>", max_new_tokens=3, do_sample=False)
+        options = dict(language="<|de|>", max_new_tokens=3, do_sample=False, temperature=0.0)
         sequences = tiny().generate(np.stack([features(clip) for clip in clips]), **options)
         self.assertIsInstance(sequences, np.ndarray)
         self.assertEqual((sequences.shape, sequences[:, 1].tolist()), ((2, 7), [GERMAN, GERMAN]))
@@ -58,18 +59,34 @@ class Generate(unittest.TestCase):
         self.assertRegex(output.text[0], "^ The fairy leaves.*while I am away.$")
         self.assertEqual(output.text[1], " Please remember to water the tomatoes while I am away.")
 
+    def test_earlier_text_is_not_in_the_plain_result(self):
+        case = next(case for case in oracle_cases("hypotheses") if "prompt_ids" in case["options"])
+        sequences = tiny().generate(joined(*case["clips"]), **case["options"])
+        self.assertEqual(sequences[0].tolist(), case["hypotheses"][0]["tokens"][len(case["options"]["prompt_ids"]) :])
+
+    def test_a_doubled_timestamp_marks_where_long_audio_was_cut(self):
+        audio = joined(1, 7)
+        output = tiny().generate(audio, language="en", return_timestamps=True, return_dict_in_generate=True)
+        times = [(token - FIRST_TIMESTAMP) / 50 for token in output["sequences"][0] if token >= FIRST_TIMESTAMP]
+        (restart,) = [i for i in range(1, len(times)) if times[i] < times[i - 1]]
+        self.assertEqual(times[restart - 2], times[restart - 1])
+        self.assertAlmostEqual(times[restart - 1] + times[-1], len(audio) / 16000, delta=1)
+
     def test_faults_name_their_cause(self):
         batch = np.zeros((2, 80, 3000), np.float32)
         for cause, given, options in [
             (r"shape \(80, frames\)", np.zeros((1, 128, 3000)), {}),
             ("3 entries for a batch of 2", batch, {"language": ["en"] * 3}),
             ("max_new_tokens must be from 1 to 444", batch, {"max_new_tokens": 445}),
+            ("only for features", [np.zeros(9000)], {"attention_mask": np.ones((1, 3000))}),
             ("does not sample", batch, {"do_sample": True}),
             ("needs return_dict_in_generate", batch, {"output_logits": True}),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(ValueError, cause):
                 tiny().generate(given, **options)
-        with self.assertRaisesRegex(RuntimeError, "output_logits needs audio of at most 30 s"):
+        self.assertRaises(whisper_static.AudioError, tiny().generate, "missing.wav")
+        self.assertRaisesRegex(TypeError, "use language", tiny().generate, batch, forced_decoder_ids=[(1, 2)] * 3)
+        with self.assertRaisesRegex(ValueError, "output_logits needs audio of at most 30 s"):
             tiny().generate(joined(1, 8), output_logits=True, return_dict_in_generate=True)
 
 

@@ -11,7 +11,7 @@ from support import ROOT
 from whisper_static import _core, _options
 
 # What only one side has, or has in another form.
-IN_PYTHON_ONLY = {"fp16", "do_sample", "use_cache"}
+IN_PYTHON_ONLY = {"TranscribeOptions": {"fp16"}, "GenerateOptions": {"do_sample", "temperature", "use_cache"}}
 ARGUMENTS_OF_LOAD_MODEL = {"model", "device", "model_dir"}
 PARTS_OF_LANGUAGE = {"allowed_languages", "script"}
 
@@ -34,7 +34,8 @@ class Stubs(unittest.TestCase):
             bound = {key for key, value in vars(getattr(_core, name)).items() if isinstance(value, property)}
             self.assertEqual(bound - PARTS_OF_LANGUAGE, fields)
             self.assertEqual(
-                set(getattr(_options, name).__annotations__) - IN_PYTHON_ONLY, bound - ARGUMENTS_OF_LOAD_MODEL
+                set(getattr(_options, name).__annotations__) - IN_PYTHON_ONLY.get(name, set()),
+                bound - ARGUMENTS_OF_LOAD_MODEL,
             )
 
 

@@ -77,6 +77,8 @@ class Transcribe(unittest.TestCase):
             (audio_error, "the given bytes", b"not audio", {}),
             (audio_error, "not finite", np.full(16000, np.nan), {}),
             (ValueError, r"one channel.*\(2, 16000\)", np.zeros((2, 16000)), {}),
+            (ValueError, "reach 20000", np.full(16000, -2e4), {}),
+            (TypeError, "use initial_prompt", SHORT, {"prompt": "Hello"}),
             (TypeError, "int32", np.zeros(16000, np.int32), {}),
             (TypeError, "not NoneType", None, {}),
             (TypeError, "not float", [0.0, 0.1], {}),
@@ -102,6 +104,7 @@ class Transcribe(unittest.TestCase):
     def test_jobs_can_be_cancelled_and_models_closed(self):
         hours = np.tile(joined(1, 16), 20)
         with whisper_static.load_model("tiny", device=torch.device("cpu"), precision="fp32", threads=1) as model:
+            self.assertEqual((model.device, model.is_multilingual), ("cpu", True))
             cancelled, left = model.submit(hours), model.submit(hours)
             self.assertRaises(TimeoutError, cancelled.result, timeout=0)
             cancelled.cancel()

@@ -1,8 +1,8 @@
 """Fast speech recognition with Whisper and wav2vec2."""
 
 from . import _libtorch  # noqa: F401  # before _core, which needs its libraries
-from ._audio import Audio, File
-from ._core import AudioError, Score, load_audio
+from ._audio import Audio, File, load_audio
+from ._core import AudioError, Score
 from ._core import version as __version__
 from ._datasets import Clip, Dataset
 from ._evaluate import EvaluationError, evaluate

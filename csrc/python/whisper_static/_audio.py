@@ -8,9 +8,12 @@ from typing import Any, BinaryIO, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._core import Input
 
 StrPath = str | os.PathLike[str]
+_SAMPLE_RATE = 16000
+_LOUDEST = 100  # far beyond any clipping
 
 
 class Array(Protocol):
@@ -30,6 +33,13 @@ class File:
 
 
 Audio = StrPath | File | bytes | bytearray | memoryview | BinaryIO | Array
+
+
+def load_audio(file: StrPath, sr: int = _SAMPLE_RATE) -> NDArray[np.float32]:
+    """A file's audio as 16 kHz mono floats."""
+    if sr != _SAMPLE_RATE:
+        raise ValueError(f"the models take {_SAMPLE_RATE} samples a second, not {sr}")
+    return _core.load_audio(file)
 
 
 def is_tensor(value: object) -> bool:
@@ -69,6 +79,8 @@ def _floats(array: NDArray[Any], mel_bins: int) -> NDArray[np.float32]:
     if array.ndim == 2 and mel_bins > 0 and len(array) == mel_bins:
         return np.ascontiguousarray(array, np.float32)
     if array.ndim == 1 or (array.ndim == 2 and 1 in array.shape):
+        if (peak := max(array.max(initial=0), -array.min(initial=0))) > _LOUDEST:
+            raise ValueError(f"samples must be from -1 to 1, but these reach {peak:g}: scale them, or pass int16")
         return np.ascontiguousarray(array.reshape(-1), np.float32)
     if mel_bins > 0:
         raise ValueError(f"this model takes features of the shape ({mel_bins}, frames), not {array.shape}")

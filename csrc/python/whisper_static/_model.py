@@ -1,15 +1,16 @@
 """A loaded model, with the calls of openai-whisper and transformers."""
 
 import weakref
-from typing import Any, Literal, Self, Unpack, overload
+from typing import Any, Literal, Self, TypeVar, Unpack, overload
 
 from . import _core
 from ._audio import Audio, StrPath, to_input
-from ._generation import Generation, join_batch, split_batch, split_options
+from ._generation import Generation, drop_prompt_ids, is_batch, join_batch, split_batch, split_options
 from ._job import Job, Transcript, finish, finish_all
 from ._options import EvaluateOptions, GenerateOptions, ModelOptions, Task, TranscribeOptions, fill, from_openai
 
 _Options = _core.TranscribeOptions | _core.GenerateOptions | _core.AlignOptions | _core.EvaluateOptions
+_Struct = TypeVar("_Struct", bound=_Options)
 
 
 class Model:
@@ -86,7 +87,11 @@ class Model:
         items = split_batch(input_features, attention_mask)
         structs = [self._checked(struct) for struct in split_options(options, len(items))]
         jobs = (self._submit(item, struct, self.mel_bins) for item, struct in zip(items, structs, strict=True))
-        generation = join_batch(finish_all(jobs, Job.details), self._transcriber.end_token, has_logits, input_features)
+        results = finish_all(jobs, Job.details) if is_batch(input_features) else [finish(next(jobs), Job.details)]
+        if not return_dict_in_generate:
+            for result, struct in zip(results, structs, strict=True):
+                drop_prompt_ids(result, struct)
+        generation = join_batch(results, self._transcriber.end_token, has_logits, input_features)
         return generation if return_dict_in_generate else generation.sequences
 
     def align(self, audio: Audio, text: str, language: str | None = None) -> Transcript:
@@ -97,6 +102,15 @@ class Model:
     def languages(self) -> list[str]:
         """Codes; none for wav2vec2."""
         return self._transcriber.languages
+
+    @property
+    def is_multilingual(self) -> bool:
+        return len(self.languages) > 1
+
+    @property
+    def device(self) -> str:
+        """cpu or cuda."""
+        return self.description.partition(",")[0]
 
     @property
     def mel_bins(self) -> int:
@@ -123,8 +137,13 @@ class Model:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _checked(self, options: _Options) -> _Options:
-        self._transcriber.check(options)
+    def _checked(self, options: _Struct) -> _Struct:
+        try:
+            self._transcriber.check(options)
+        except ValueError as error:
+            if str(error).startswith(("beam_size must", "best_of must", "num_beams must")):
+                error.add_note("load_model(..., max_beams=N) allows more")
+            raise
         return options
 
     def _submit(self, audio: Audio, options: _Options, mel_bins: int = 0) -> Job:

@@ -9,6 +9,11 @@ from ._audio import StrPath
 Task = Literal["transcribe", "translate"]
 Script = Literal["none", "simplified", "traditional"]
 T = TypeVar("T")
+_INSTEAD = {
+    "forced_decoder_ids": "language and task, or decoder_input_ids",
+    "prefix": "generate() with decoder_input_ids",
+    "prompt": "initial_prompt",
+}
 
 
 class ModelOptions(TypedDict, total=False):
@@ -73,6 +78,7 @@ class GenerateOptions(TypedDict, total=False):
     return_timestamps: bool | None | Sequence[bool]
     output_logits: bool
     do_sample: Literal[False]
+    temperature: float  # only 0
     use_cache: bool
     allowed_languages: Sequence[str] | Sequence[Sequence[str]]
     script: Script | Sequence[Script]
@@ -92,11 +98,15 @@ def plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def check_name(struct: type, name: str) -> None:
+    if not isinstance(getattr(struct, name, None), property):
+        raise TypeError(f"there is no option '{name}'" + (f": use {_INSTEAD[name]}" if name in _INSTEAD else ""))
+
+
 def fill(struct: T, keywords: Mapping[str, Any]) -> T:
     """None unsets a field that can be unset, and leaves any other at its default."""
     for name, value in keywords.items():
-        if not isinstance(getattr(type(struct), name, None), property):
-            raise TypeError(f"there is no option '{name}'")
+        check_name(type(struct), name)
         try:
             setattr(struct, name, plain(value))
         except TypeError:
