@@ -1,5 +1,5 @@
-// The milliseconds that the C++ API takes for each file that standard input names. Options are named as in a manifest of
-// `whisper_static transcribe`, and `text` is a file to align.
+// The milliseconds that the C++ API takes for each file that standard input names. Options are named as in a manifest
+// of `whisper_static transcribe`, and `text` is a file to align.
 //   whisper_static_api_latency MODEL [NAME VALUE]...
 #include <chrono>
 #include <fstream>
